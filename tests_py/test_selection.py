@@ -28,7 +28,7 @@ def method_for(a):
 
 
 @pytest.mark.parametrize("dtype", REAL)
-@pytest.mark.parametrize("shape", SHAPES[:3] + [(1, 70_000)])
+@pytest.mark.parametrize("shape", [*SHAPES[:3], (1, 70000)])
 def test_every_type(nf, dtype, shape):
     for kind, nan in (("spread", 0), ("ties", 0.2)):
         check_all(nf, sample(dtype, shape, kind, nan=nan), 1)
@@ -103,7 +103,7 @@ def test_quantile_methods(nf, method):
     assert bits(nf.quantile(a, q, 1, method=method)) == bits(np.quantile(a, q, 1, method=method))
 
 
-@pytest.mark.parametrize("dtype", FLOATS[:3:2] + [np.dtype("f8")])
+@pytest.mark.parametrize("dtype", [*FLOATS[:3:2], np.dtype("f8")])
 def test_a_median_has_the_bits_of_numpys(nf, dtype):
     a = sample(dtype, (500, 6))
     assert bits(nf.median(a, 1)) == bits(np.median(a, 1))

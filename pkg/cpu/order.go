@@ -47,16 +47,35 @@ func (r *orderer) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, n
 	r.count, r.planes = count, [4]int{size, 0, size * (count - 1), 0}
 	r.ends[0], r.ends[1] = &orderings[r.work][how|ends[0]], &orderings[r.work][how|ends[1]]
 	exact, native := &loops.Order[size][r.ends[0].class], &loops.Order[size][kernel.Native]
+	if job.SkipNaN {
+		native = &loops.Order[size][kernel.NativeSkipping]
+	}
 	if r.loops, r.native = &exact.Plain, &native.Plain; r.indexed {
 		r.loops, r.native, r.planes[1] = &exact.Indexed, &native.Indexed, 8
 	}
 	if r.ends[0].class != kernel.Float || size < 4 {
 		r.native = nil
 	}
-	*needs = traits{planes: r.planes[:], work: r.work, blank: r.ends[0].worst, along: true}
+	*needs = traits{planes: r.planes[:], work: r.work, blank: r.ends[0].worst, shortestAlong: shortestAlong[size]}
+	if r.indexed {
+		needs.shortestAlong = shortestIndexedAlong[size]
+	}
 	if count == 2 && job.Initial.Type != dtype.None {
 		needs.blank = job.Initial
 	}
+	if count == 1 {
+		needs.whole, needs.wholeRows, needs.wholeType = r, kernel.WholeOrder, r.resultType()
+	}
+}
+
+func (r *orderer) whole(t *kernel.Tile, out kernel.Results) bool {
+	rule := &r.ends[0].KeyRule
+	if r.native != nil && !t.Doubted {
+		if t.Doubted = !r.native.Whole(t, out, rule); !t.Doubted {
+			return true
+		}
+	}
+	return r.loops.Whole(t, out, rule)
 }
 
 func extremes(s *kernel.States, end int) *kernel.Extremes {
@@ -148,17 +167,24 @@ func (r *orderer) finish(s *kernel.States, n, _, result int) (unsafe.Pointer, dt
 				return nil, dtype.None, backend.ErrAllNaN
 			}
 		}
-		return states.Index.At(0), dtype.Int64, nil
+		return states.Index.At(0), r.resultType(), nil
 	}
 	r.loops.Values(states, n, &order.KeyRule)
 	if r.job.Kind == backend.Ptp {
 		r.loops.Values(extremes(s, 1), n, &r.ends[1].KeyRule)
 		subtract(states.Key.At(0), extremes(s, 1).Key.At(0), n, r.work)
 	}
-	if order.class == kernel.Truth {
-		return states.Key.At(0), truthTypes[r.work.Size()], nil
+	return states.Key.At(0), r.resultType(), nil
+}
+
+func (r *orderer) resultType() dtype.Type {
+	switch {
+	case r.indexed:
+		return dtype.Int64
+	case r.ends[0].class == kernel.Truth:
+		return truthTypes[r.work.Size()]
 	}
-	return states.Key.At(0), r.work, nil
+	return r.work
 }
 
 // truthTypes are the types of 0 and 1 at each width.

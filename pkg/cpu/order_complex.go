@@ -22,7 +22,7 @@ type complexOrderer struct {
 func (r *complexOrderer) prepare(job *backend.Reduction, _ *kernel.Tables, _ int, needs *traits) {
 	ends, count := endsOf(job.Kind)
 	*r = complexOrderer{job, [2]float64{float64(1 - 2*ends[0]), 1}, [4]int{16, 8, 16, 8}, count}
-	*needs = traits{planes: r.planes[:2*count], work: dtype.Complex128, along: true}
+	*needs = traits{planes: r.planes[:2*count], work: dtype.Complex128, shortestAlong: shortestAlong[16]}
 	switch {
 	case job.Initial.Type != dtype.None:
 		needs.blank = job.Initial.As(needs.work)
@@ -67,25 +67,41 @@ func (r *complexOrderer) offer(best *complex128, bestIndex *int64, x complex128,
 }
 
 func (r *complexOrderer) step(s *kernel.States, t *kernel.Tile, along, _ bool) {
-	pitch, slotStep := t.Pitch, 1
-	if along {
-		pitch, slotStep = 1, 0
-	}
 	for end, sign := range r.signs[:r.count] {
 		best, indices := planeOf[complex128](&extremes(s, end).Key), extremes(s, end).Index.Ints()
 		for group := range t.Groups {
 			for row := range t.Rows {
-				for column, x := range unsafe.Slice((*complex128)(t.Row(group, row)), t.Width) {
-					slot := group*pitch + column*slotStep
-					// Most elements lose by their real part alone.
-					if sign*real(x) < sign*real(best[slot]) && imag(x) == imag(x) && imag(best[slot]) == imag(best[slot]) && indices[slot] >= 0 {
-						continue
+				run, index := unsafe.Slice((*complex128)(t.Row(group, row)), t.Width), t.Index+row*t.RowIndex
+				for column := 0; column < len(run); column++ {
+					slot := group*t.Pitch + column
+					if along {
+						slot = group
 					}
-					r.offer(&best[slot], &indices[slot], x, int64(t.Index+row*t.RowIndex+column*t.ColumnIndex), sign)
+					if bound := sign * real(best[slot]); indices[slot] >= 0 && imag(best[slot]) == imag(best[slot]) {
+						if along {
+							column += losers(run[column:len(run)-1], sign, bound)
+						} else if loses(run[column], sign, bound) {
+							continue
+						}
+					}
+					r.offer(&best[slot], &indices[slot], run[column], int64(index+column*t.ColumnIndex), sign)
 				}
 			}
 		}
 	}
+}
+
+// loses reports whether x falls short of a bound by its real part alone, as most elements do.
+func loses(x complex128, sign, bound float64) bool { return sign*real(x) < bound && imag(x) == imag(x) }
+
+// losers returns how many elements lose before the first that may not.
+func losers(run []complex128, sign, bound float64) int {
+	for i, x := range run {
+		if !loses(x, sign, bound) {
+			return i
+		}
+	}
+	return len(run)
 }
 
 func (*complexOrderer) settle(*kernel.States, int, bool) bool { return true }

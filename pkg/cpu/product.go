@@ -68,7 +68,7 @@ func (r *scalarMultiplier) prepare(job *backend.Reduction, _ *kernel.Tables, _ i
 	} else if job.Result == dtype.Uint64 {
 		r.work = dtype.Uint64
 	}
-	*needs = traits{planes: planeSizes(1, r.work.Parts()), work: r.work, blank: dtype.FromInt(1).As(r.work), along: true}
+	*needs = traits{planes: planeSizes(1, r.work.Parts()), work: r.work, blank: dtype.FromInt(1).As(r.work), shortestAlong: shortestAlong[job.Input.Type.Size()]}
 }
 
 func (r *scalarMultiplier) start(s *kernel.States, n int, initial *dtype.Scalar) {

@@ -3,6 +3,7 @@ package cpu
 import (
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/backend"
 	"github.com/ndfold/ndfold/pkg/dtype"
@@ -103,11 +104,14 @@ func (j *job) prepare() {
 	j.reducer = j.reducers.choose(j.Reduction)
 	j.reducer.prepare(j.Reduction, j.loops, j.loop.Length, &j.traits)
 	need := demands{
-		size: j.Input.Type.Size(), along: j.traits.along, ordered: j.Kind.Indexed(), acrossOnly: j.readsStates(),
+		size: j.Input.Type.Size(), shortestAlong: j.traits.shortestAlong, ordered: j.Kind.Indexed(), acrossOnly: j.readsStates(),
 		join: !j.readsStates() && (j.marking == nil || !j.marking.AllTies), slots: kernel.Slots, weight: 1,
 	}
 	if j.traits.heavy {
 		need.weight = heavyWeight
+	}
+	if j.Stage == backend.Whole && j.Initial.Type == dtype.None && need.join {
+		need.wholeRows = j.traits.wholeRows
 	}
 	j.perState = elementsPerState * need.weight
 	for _, size := range j.traits.planes {
@@ -196,6 +200,9 @@ func (j *job) reduceBlock(w *worker, block int) error {
 	if j.readsStates() {
 		return j.mergeStates(w, &at)
 	}
+	if j.tiling.whole && j.reduceWhole(w, &at) {
+		return j.ctx.Err()
+	}
 	if err := j.fold(w, &at, 0); err != nil {
 		return err
 	}
@@ -267,12 +274,18 @@ func (j *job) emit(w *worker, at *place, length int) error {
 		if err != nil || out.Data == nil {
 			return err
 		}
-		j.tiling.outputs(&w.block, out.Data, at, outOperand+result)
-		w.tile.Hold(values, t, w.block.Groups, 1, w.block.Width)
-		castResults(w.tile, j.Reduction)
-		w.tile.Write(&w.block, out.Type, out.Swapped)
+		j.write(w, at, result, values, t)
 	}
 	return nil
+}
+
+// write stores a block's packed values as one of the job's results.
+func (j *job) write(w *worker, at *place, result int, values unsafe.Pointer, t dtype.Type) {
+	out := &j.Out[result]
+	j.tiling.outputs(&w.block, out.Data, at, outOperand+result)
+	w.tile.Hold(values, t, w.block.Groups, 1, w.block.Width)
+	castResults(w.tile, j.Reduction)
+	w.tile.Write(&w.block, out.Type, out.Swapped)
 }
 
 // castResults rounds what a reducer finished to the job's result type.

@@ -28,15 +28,25 @@ type reducer interface {
 	finish(s *kernel.States, n, length, result int) (unsafe.Pointer, dtype.Type, error)
 }
 
+// A wholeReducer can also finish short slices in one loop, with no states.
+type wholeReducer interface {
+	// whole writes the results of a tile that holds whole slices, or reports false.
+	whole(t *kernel.Tile, out kernel.Results) bool
+}
+
 // traits are what the driver must know of a prepared reducer.
 type traits struct {
-	planes []int        // the bytes that one state has in each plane
-	blank  dtype.Scalar // an element of type work that changes no state
-	work   dtype.Type   // the type that tiles are read as
-	along  bool         // it has a loop along rows
-	heavy  bool         // its states are slow to finish and to merge
-	flags  bool         // under a mask it reads Tile.Keep, and needs no blank
-	parts  int          // if 2, its loops take a complex tile as twice as many real columns
+	planes        []int        // the bytes that one state has in each plane
+	blank         dtype.Scalar // an element of type work that changes no state
+	work          dtype.Type   // the type that tiles are read as
+	shortestAlong int          // the shortest row that its loop along rows is best for, or 0 if it has none
+	heavy         bool         // its states are slow to finish and to merge
+	flags         bool         // under a mask it reads Tile.Keep, and needs no blank
+	parts         int          // if 2, its loops take a complex tile as twice as many real columns
+
+	whole     wholeReducer // or nil
+	wholeRows int          // the longest slice that it takes
+	wholeType dtype.Type   // what it writes
 }
 
 // reducers has room for one of each, so that a job allocates none.

@@ -37,7 +37,7 @@ func NewSmall(job *backend.Reduction, tier kernel.Tier, results int) *Small {
 	s := &Small{job: *job, loops: &kernel.Tiers[tier], results: results}
 	s.reducer = new(reducers).choose(&s.job)
 	s.reducer.prepare(&s.job, s.loops, plan.MaxBox, &s.traits)
-	if s.traits.along && s.traits.work == job.Element && results == 1 && job.Result.Size() >= 4 {
+	if s.traits.shortestAlong > 0 && s.traits.work == job.Element && results == 1 && job.Result.Size() >= 4 {
 		s.placeStride = job.Element.Size()
 	}
 	return s
@@ -71,8 +71,7 @@ func (s *Small) reduceInPlace(data unsafe.Pointer, groups, rows plan.Span, width
 	defer lone.busy.Store(false)
 	t := &lone.tile
 	t.Data, t.Groups, t.Rows, t.Width, t.GroupStride, t.RowStride = data, groups.N, rows.N, width, groups.Stride, rows.Stride
-	s.fold(&lone.states, t, outputs, along)
-	values, valueType, err := s.reducer.finish(&lone.states, outputs, length, 0)
+	values, valueType, err := s.fold(&lone.states, t, outputs, length, along)
 	return err == nil && s.storeEach(out, values, valueType, outputs)
 }
 
@@ -83,7 +82,7 @@ func (s *Small) Reduce(data unsafe.Pointer, box *plan.Box, outs *[2]unsafe.Point
 		return true
 	}
 	outputs, length := box.Outer.N*box.Inner.N, box.Reduced.N
-	if !s.traits.along && outputs == 1 && length >= joinedWidth {
+	if s.traits.shortestAlong == 0 && outputs == 1 && length >= joinedWidth {
 		return false
 	}
 	w := borrowWorker(s.loops)
@@ -92,9 +91,11 @@ func (s *Small) Reduce(data unsafe.Pointer, box *plan.Box, outs *[2]unsafe.Point
 	block.GroupStride, block.RowStride, block.Stride = groups.Stride, rows.Stride, lanes.Stride
 	source := block.Source(s.job.Element)
 	t.Read(&source, block, s.traits.work)
-	s.fold(w.states, &t.Tile, outputs, along)
+	values, valueType, err := s.fold(w.states, &t.Tile, outputs, length, along)
 	for result, out := range outs[:s.results] {
-		values, valueType, err := s.reducer.finish(w.states, outputs, length, result)
+		if result > 0 {
+			values, valueType, err = s.reducer.finish(w.states, outputs, length, result)
+		}
 		if err != nil {
 			workers.Put(w)
 			return false
@@ -109,7 +110,13 @@ func (s *Small) Reduce(data unsafe.Pointer, box *plan.Box, outs *[2]unsafe.Point
 	return true
 }
 
-func (s *Small) fold(states *kernel.States, t *kernel.Tile, outputs int, along bool) {
+// fold returns the first result of each slice.
+func (s *Small) fold(states *kernel.States, t *kernel.Tile, outputs, length int, along bool) (unsafe.Pointer, dtype.Type, error) {
+	if t.Doubted = false; !along && length <= s.traits.wholeRows {
+		if values, ok := s.traits.wholeIn(states, t); ok {
+			return values, s.traits.wholeType, nil
+		}
+	}
 	t.Pitch, t.Index, t.RowIndex, t.ColumnIndex = t.Width, 0, 1, 0
 	if along {
 		t.RowIndex, t.ColumnIndex = 0, 1
@@ -118,7 +125,7 @@ func (s *Small) fold(states *kernel.States, t *kernel.Tile, outputs int, along b
 	for pass := 1; ; pass++ {
 		s.reducer.step(states, t, along, pass > 1)
 		if s.reducer.settle(states, outputs, pass < mostPasses) {
-			return
+			return s.reducer.finish(states, outputs, length, 0)
 		}
 	}
 }
@@ -129,12 +136,12 @@ func (s *Small) arrange(box *plan.Box) (groups, rows, lanes plan.Span, along boo
 	if lanes.N == 1 {
 		groups, lanes = lanes, groups
 	}
-	if s.traits.along && groups.N == 1 {
+	if s.traits.shortestAlong > 0 && groups.N == 1 {
 		switch size := s.job.Element.Size(); {
 		case lanes.N == 1:
 			along = true
 		case rows.Stride == size:
-			along = lanes.N < fewestTransposed || rows.N >= shortestAlong(size, s.traits.heavy) ||
+			along = lanes.N < fewestTransposed || rows.N >= s.traits.shortestAlong ||
 				!s.traits.heavy && lanes.N < min(rows.N, shortestAcross)
 		}
 	}

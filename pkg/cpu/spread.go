@@ -14,6 +14,7 @@ import (
 type spreader struct {
 	job     *backend.Reduction
 	loops   *kernel.SpreadLoops
+	how     kernel.Variance
 	planes  int
 	parts   int
 	precise bool
@@ -24,7 +25,7 @@ func (r *spreader) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, 
 	if job.Where.Given() && work.Size() < 8 || loops.Spread[work][kernel.NoGaps].Along == nil {
 		work = floatWork(work, job.Result)
 	}
-	*needs = traits{work: work, along: work.Parts() == 1, parts: work.Parts(), heavy: true}
+	*needs = traits{work: work, parts: work.Parts(), heavy: true}
 	switch {
 	case job.SkipNaN:
 		gaps = kernel.SkipNaN
@@ -35,10 +36,19 @@ func (r *spreader) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, 
 		gaps, needs.flags = kernel.Masked, true
 	}
 	*r = spreader{job: job, loops: &loops.Spread[work.Part()][gaps], planes: 4, parts: work.Parts(), precise: work.Part() != dtype.Float32}
-	if r.precise {
-		r.planes = 7
+	r.how = kernel.Variance{Ddof: job.Ddof, Root: job.Kind == backend.Std, NeedsFreedom: job.SkipNaN}
+	if needs.wholeType, needs.shortestAlong = dtype.Float32, shortestSpreadAlong[0]; r.precise {
+		r.planes, needs.wholeType, needs.shortestAlong = 7, dtype.Float64, shortestSpreadAlong[1]
 	}
-	needs.planes = planeSizes(r.planes, r.parts)
+	if needs.planes = planeSizes(r.planes, r.parts); r.parts == 2 {
+		needs.shortestAlong = 0
+	} else if !job.Center.Given() {
+		needs.whole, needs.wholeRows = r, kernel.WholeSpread
+	}
+}
+
+func (r *spreader) whole(t *kernel.Tile, out kernel.Results) bool {
+	return r.loops.Whole(t, out, &r.how)
 }
 
 func (r *spreader) start(s *kernel.States, n int, _ *dtype.Scalar) {
@@ -164,6 +174,6 @@ func (r *spreader) finish(s *kernel.States, n, _, _ int) (unsafe.Pointer, dtype.
 		re.squares, re.lost = re.squares+im.squares, re.lost+im.lost
 		r.store(states, i, re)
 	}
-	r.loops.Finish(states, n, r.job.Ddof, r.job.Kind == backend.Std, r.job.SkipNaN)
+	r.loops.Finish(states, n, &r.how)
 	return states.Squares.At(0), dtype.Float64, nil
 }

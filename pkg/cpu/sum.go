@@ -71,11 +71,28 @@ func (r *summer) prepare(job *backend.Reduction, loops *kernel.Tables, length in
 	if r.counted {
 		r.planes[2] = 8 * r.parts
 	}
-	*needs = traits{planes: r.planes[:], work: work, along: r.parts == 1, flags: gaps == kernel.Masked, parts: r.parts}
+	*needs = traits{planes: r.planes[:], work: work, flags: gaps == kernel.Masked, parts: r.parts}
+	if r.parts == 1 {
+		needs.shortestAlong = shortestAlong[job.Input.Type.Size()]
+	}
 	if gaps == kernel.CountedNaN && job.Where.Given() {
 		needs.blank = filled(math.NaN(), work)
 	}
 	r.countsRows = r.counted && gaps < kernel.CountedNaN
+	if r.count == nil && r.parts == 1 {
+		needs.whole, needs.wholeRows, needs.wholeType = r, kernel.WholeSum, r.totalType()
+		if work.IsInexact() && work != dtype.Float64 {
+			needs.wholeType = dtype.Float32
+		} else if r.integers && r.floats && job.Kind != backend.Mean {
+			needs.wholeType = dtype.Int64
+		}
+	}
+}
+
+// whole gives the same bits as states do, so a thread may give up on it.
+func (r *summer) whole(t *kernel.Tile, out kernel.Results) bool {
+	t.Doubted = t.Doubted || !r.sum.Whole(t, out, r.job.Kind == backend.Mean)
+	return !t.Doubted
 }
 
 func (r *summer) start(s *kernel.States, n int, initial *dtype.Scalar) {

@@ -16,6 +16,8 @@ const (
 	laneGranule = 64
 	// Loops take rows eight at a time.
 	rowGranule = 8
+	// The hardware follows this many rows that are read side by side.
+	mostStreams = 16
 	// Below this many elements, too many lanes would idle.
 	shortestAcross = 16
 	// Narrow rows are joined into wide ones of at least this many elements.
@@ -30,33 +32,31 @@ const (
 	shortSlice, shortSliceStateBytes = 32, 16 << 10
 )
 
-// shortestAlong returns the row below which transposing costs less than finishing each row.
-func shortestAlong(size int, heavy bool) int {
-	n := shortestLightAlong[size]
-	if heavy {
-		return 2 * n
-	}
-	return n
-}
-
-var shortestLightAlong = [17]int{1: 48, 2: 32, 4: 20, 8: 10, 16: 4}
+// The rows below which transposing costs less than finishing each row, by the size of an element.
+var (
+	shortestAlong        = [17]int{1: 48, 2: 32, 4: 20, 8: 12, 16: 4}
+	shortestIndexedAlong = [17]int{1: 128, 2: 80, 4: 48, 8: 32, 16: 4}
+	shortestSpreadAlong  = [2]int{34, 80} // the second for precise loops, at any size
+)
 
 // demands are what a job's loops need of its tiles.
 type demands struct {
-	slots      int  // the most states at once
-	stateBytes int  // of one state
-	weight     int  // how much dearer than a sum's its states are to finish and merge
-	size       int  // of an input element
-	widest     int  // the widest type that a tile passes through, or 0 if it is never converted
-	along      bool // there is a loop along rows
-	join       bool // rows may be joined
-	ordered    bool // across rows, elements must come in logical order
-	acrossOnly bool
+	slots         int  // the most states at once
+	stateBytes    int  // of one state
+	weight        int  // how much dearer than a sum's its states are to finish and merge
+	size          int  // of an input element
+	widest        int  // the widest type that a tile passes through, or 0 if it is never converted
+	wholeRows     int  // the longest slice that a loop takes whole
+	shortestAlong int  // the shortest row worth a loop along it, or 0 if there is no such loop
+	join          bool // rows may be joined
+	ordered       bool // across rows, elements must come in logical order
+	acrossOnly    bool
 }
 
 // tiling cuts a plan into blocks of outputs, and the elements behind each block into tiles.
 type tiling struct {
 	along  bool // lanes run along a reduced loop; otherwise each lane is an output
+	whole  bool // each block is one tile, for a loop that takes whole slices
 	joined int  // this many rows count as one wide row; 1 for none
 	copies int  // the states behind each output: one for each joined row, or each spanned column
 	first  place
@@ -75,7 +75,7 @@ func (t *tiling) build(loop *plan.Loop, views *operands, need *demands) {
 	case !isReduced && at < len(kept):
 		toFront(kept, at)
 		lane, kept = &kept[0], kept[1:]
-	case isReduced && need.along:
+	case isReduced && need.shortestAlong > 0:
 		toFront(reduced, at)
 		lane, reduced, t.along = &reduced[0], reduced[1:], true
 	case isReduced:
@@ -95,6 +95,8 @@ func (t *tiling) build(loop *plan.Loop, views *operands, need *demands) {
 	if t.copies = t.joined; t.along && spannable(lane, reduced, need) {
 		t.copies = lane.N
 	}
+	t.whole = !t.along && t.copies == 1 && len(reduced) <= 1 && loop.Length > 0 && loop.Length <= need.wholeRows &&
+		(loop.Length <= mostStreams || lane.Stride != need.size)
 	t.size(loop, need)
 
 	t.blocks.clear()
@@ -164,8 +166,8 @@ func chooseLanes(loop *plan.Loop, need *demands) (at int, isReduced bool) {
 	longest, k, r := 0, 0, 0
 	for k < len(loop.Kept) || r < len(loop.Reduced) {
 		if k == len(loop.Kept) || r < len(loop.Reduced) && array.Spacing(loop.Reduced[r].Stride) <= array.Spacing(loop.Kept[k].Stride) {
-			n, enough := loop.Reduced[r].N, shortestAlong(need.size, need.weight > 1)
-			if !need.along {
+			n, enough := loop.Reduced[r].N, need.shortestAlong
+			if enough == 0 {
 				enough = rowGranule * joinedWidth
 			}
 			if n >= enough {
@@ -215,7 +217,7 @@ func (t *tiling) size(loop *plan.Loop, need *demands) {
 	budget = min(budget, max(total/leastChunks, chunkElements(need.size)))
 
 	slots := need.slots / t.copies
-	if loop.Length <= shortSlice {
+	if loop.Length <= shortSlice && !t.whole {
 		slots = min(slots, max(shortSliceStateBytes/need.stateBytes, 4*laneGranule))
 	}
 	if loop.Length < leastChunks*elementsPerState*need.weight*t.copies && total > chunkElements(need.size) {
@@ -228,6 +230,8 @@ func (t *tiling) size(loop *plan.Loop, need *demands) {
 		granule[rowSide] = 1
 	} else if t.along {
 		granule[laneSide] = lane.n
+	} else if t.whole {
+		granule[rowSide] = row.n
 	}
 	for side := range t.sides {
 		t.sides[side].step = max(min(t.sides[side].n, granule[side]), 1)

@@ -24,7 +24,7 @@ type Tile struct {
 	// Keep is how far from each element its flag lies, for a Masked loop. A flag has the
 	// element's size, and is a positive float where the element counts.
 	Keep int
-	// Doubted says that Native loops have failed on this job's data, and are not worth trying.
+	// Doubted says that a short cut has failed on this job's data, and is not worth trying.
 	Doubted bool
 	// The logical index of an element is Index + row*RowIndex + column*ColumnIndex. Across
 	// rows, RowIndex is 1 and ColumnIndex 0.
@@ -35,6 +35,22 @@ type Tile struct {
 func (t *Tile) Row(group, row int) unsafe.Pointer {
 	return unsafe.Add(t.Data, group*t.GroupStride+row*t.RowStride)
 }
+
+// Results is where a Whole loop writes: a run of the tile's width for each group. Such a loop goes
+// across a tile that holds whole slices, and needs no states. It writes no more than the runs, unless
+// they are narrower than a vector. If it returns false, the tile is one for the loops with states.
+type Results struct {
+	Data        unsafe.Pointer
+	GroupStride int
+}
+
+// At returns the address of one result of size bytes.
+func (r Results) At(group, column, size int) unsafe.Pointer {
+	return unsafe.Add(r.Data, group*r.GroupStride+column*size)
+}
+
+// The most rows that each Whole loop takes: for sums and variances, the most that keep their accuracy.
+const WholeSum, WholeSpread, WholeOrder = 8, 24, 127
 
 // RowBlock returns block b of a tile's rows, for a loop that may take them in any order: up to
 // eight rows that lie far apart, so that memory serves several streams at once.

@@ -9,6 +9,8 @@ import (
 // SumLoops add a tile to its states.
 type SumLoops struct {
 	Along, Across func(*Tile, *Sums)
+	// Whole writes floats as the terms' type, and integers as int64, or their means as float64.
+	Whole func(t *Tile, out Results, mean bool) bool
 }
 
 // Pivoting says where a variance's pivots come from.
@@ -28,7 +30,16 @@ type SpreadLoops struct {
 	// poor pivot, or has Squares of +Inf that shrinking may cure.
 	Settle func(s *Spreads, n int, pivoting Pivoting) bool
 	// Finish turns n settled states into variances, or their roots, in Squares.
-	Finish func(s *Spreads, n int, ddof float64, root, needsFreedom bool)
+	Finish func(s *Spreads, n int, how *Variance)
+	// Whole writes float32 for float32 elements, and otherwise float64.
+	Whole func(t *Tile, out Results, how *Variance) bool
+}
+
+// Variance says how squares become a result.
+type Variance struct {
+	Ddof         float64
+	Root         bool
+	NeedsFreedom bool // a count up to Ddof gives NaN, never infinity
 }
 
 // ProductLoops multiply a tile into its states.
@@ -44,10 +55,11 @@ type KeyClass int
 
 // The key classes.
 const (
-	Integer KeyClass = iota // x ^ Flip
-	Float                   // the magnitude with the sign of x ^ Flip, or the key NaN
-	Truth                   // (-1 where the magnitude is zero, else 0) ^ Flip
-	Native                  // Float, for loops that compare the floats themselves
+	Integer        KeyClass = iota // x ^ Flip
+	Float                          // the magnitude with the sign of x ^ Flip, or the key NaN
+	Truth                          // (-1 where the magnitude is zero, else 0) ^ Flip
+	Native                         // Float, for loops that compare the floats themselves
+	NativeSkipping                 // likewise, where NaN ranks last
 	KeyClassCount
 )
 
@@ -64,6 +76,8 @@ type OrderLoops struct {
 	// These return false if a Native loop could not be sure because of a NaN or an infinity. The
 	// states are then still valid, and the Float loop must see the same tile.
 	Along, Across func(*Tile, *Extremes, *KeyRule) bool
+	// Whole writes what Values would, or the indices. It also fails on an index of a skipped NaN.
+	Whole func(*Tile, Results, *KeyRule) bool
 	// Values turns n keys back into elements, in place. A Truth key gives 0 or 1.
 	Values func(s *Extremes, n int, rule *KeyRule)
 	// Ties writes a bool for each element, with no gaps between rows: whether its key is its state's.

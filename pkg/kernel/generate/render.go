@@ -192,6 +192,8 @@ func (r *renderer) literal(expr ast.Expr) string {
 		}
 	case *ast.BinaryExpr:
 		return r.literal(expr.X) + " " + expr.Op.String() + " " + r.literal(expr.Y)
+	case *ast.UnaryExpr:
+		return expr.Op.String() + r.literal(expr.X)
 	case *ast.ParenExpr:
 		return "(" + r.literal(expr.X) + ")"
 	case *ast.CallExpr:

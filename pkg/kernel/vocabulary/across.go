@@ -49,7 +49,8 @@ func maxOfSecondWord(x archsimd.XMM) Elem { return max(x.GetElem(2), x.GetElem(3
 //lane:for x86: i8
 
 func maxOfSecondWord(x archsimd.XMM) Elem {
-	return max(x.GetElem(4), x.GetElem(5), x.GetElem(6), x.GetElem(7))
+	x = x.Max(x.AsInt32x4().ShiftAllLeft(16).AsXMM())
+	return Elem(max(int32(x.GetElem(6)), int32(x.GetElem(7)))) // the compiler branches on bytes
 }
 
 //lane:for x86: i32

@@ -87,11 +87,11 @@ def check_reduction(case: Case, array: Array) -> Check:
 
 def _readers(case: Case, array: Array) -> Iterator[Call]:
     """The cheapest passes at hand: a threaded BLAS product, which reads several rows at once,
-    and ndfold's maximum of the raw bytes."""
+    and ndfold's maximum of the raw words."""
     words = array.reshape(-1).view(np.float32)
     width = 4096
     yield partial(np.dot, words[: words.size // width * width].reshape(-1, width), words[:width])
-    yield partial(load("ndfold").max, words.view(np.uint8))
+    yield partial(load("ndfold").max, words.view(np.int32))
 
 
 def _nanoseconds_ahead_of_numpy(result: Result) -> float | None:

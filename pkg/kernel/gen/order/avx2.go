@@ -62,13 +62,19 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i8_i8_Integer_false_avx2 {
-					best = func(best, x i8.Vec) i8.Vec {
-						if native_i8_i8_Integer_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i8_i8_Integer_false_avx2 || native_i8_i8_Integer_false_avx2 && indexed_i8_i8_Integer_false_avx2 {
+					best, _ = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+						if !indexed_i8_i8_Integer_false_avx2 {
+							return func(best, x i8.Vec) i8.Vec {
+								if skips_i8_i8_Integer_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -93,15 +99,19 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -124,15 +134,19 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -155,15 +169,19 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -186,15 +204,19 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -217,15 +239,19 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -248,15 +274,19 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -279,15 +309,19 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, slot))), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
@@ -300,7 +334,7 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i8.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt8x32()), blockSum.And(own.ToInt8x32())
 				}
-				if sum = sum.Add(blockSum); native_i8_i8_Integer_false_avx2 && (!best.Equal(floor).ToInt8x32().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i8_i8_Integer_false_avx2 && (!best.Equal(floor).ToInt8x32().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -347,23 +381,25 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Integer_false_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i8_i8_Integer_false_avx2 = 4
 
+const shortRow_i8_i8_Integer_false_avx2 = 24
+
 func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i8.Lanes
-	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Integer_false_avx2)
-	own := i8.Prefix(t.Width - whole*i8.Lanes)
+	vectors := (t.Width - 1) / i8.Lanes
+	apart, advance, length := kernel.Streams(vectors, i8.Bytes, streams_i8_i8_Integer_false_avx2)
+	own := i8.Prefix(t.Width - vectors*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_false_avx2 && k < 0 {
 			k = lowest_i8_i8_Integer_false_avx2 - k
@@ -379,7 +415,7 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i8.Bytes)
+			last := unsafe.Add(start, vectors*i8.Bytes)
 			var most_0, most_1, most_2, most_3 i8.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -423,7 +459,7 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_avx2 {
+							if skips_i8_i8_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -447,7 +483,7 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_avx2 {
+							if skips_i8_i8_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -471,7 +507,7 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_avx2 {
+							if skips_i8_i8_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -495,7 +531,7 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_avx2 {
+							if skips_i8_i8_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -507,7 +543,7 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i8_i8_Integer_false_avx2*streams_i8_i8_Integer_false_avx2*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i8_i8_Integer_false_avx2*streams_i8_i8_Integer_false_avx2*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_false_avx2 {
 						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
@@ -525,7 +561,7 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_false_avx2 {
+					if skips_i8_i8_Integer_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -548,7 +584,7 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_false_avx2 {
+				if skips_i8_i8_Integer_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -560,7 +596,7 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i8.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i8_i8_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
+			if skips_i8_i8_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
 				if native_i8_i8_Integer_false_avx2 {
 					return -i8.Elem(rule.Infinity)
 				}
@@ -570,7 +606,7 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i8_i8_Integer_false_avx2 {
-				*best = max(*best, top)
+				*best = i8.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -583,7 +619,34 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i8.FromBits(archsimd.BroadcastInt8x32(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i8_i8_Integer_false_avx2 {
+				missed := i8.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i8.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						if native_i8_i8_Integer_false_avx2 {
+							return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+						}
+						return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+							if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt8x32().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -605,7 +668,7 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i8.Bytes; from += i8.Bytes {
+			for ; from <= vectors*i8.Bytes; from += i8.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_false_avx2 {
 						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
@@ -631,9 +694,9 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Integer_false_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -645,15 +708,17 @@ const (
 
 const (
 	lowest_i8_i8_Integer_false_avx2 = -1 << (8*i8.Size - 1)
-	native_i8_i8_Integer_false_avx2 = class_i8_i8_Integer_false_avx2 == kernel.Native
+	skips_i8_i8_Integer_false_avx2  = class_i8_i8_Integer_false_avx2 == kernel.NativeSkipping
+	native_i8_i8_Integer_false_avx2 = class_i8_i8_Integer_false_avx2 == kernel.Native || skips_i8_i8_Integer_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Integer_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i8_i8_Integer_false_avx2, Across: across_i8_i8_Integer_false_avx2, Whole: whole_i8_i8_Integer_false_avx2}
 	if indexed_i8_i8_Integer_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Integer_false_avx2, Across: across_i8_i8_Integer_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Integer_false_avx2, Across: across_i8_i8_Integer_false_avx2, Values: values_i8_i8_Integer_false_avx2, Ties: ties_i8_i8_Integer_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i8_i8_Integer_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Integer_false_avx2, ties_i8_i8_Integer_false_avx2
 	}
 }
 
@@ -668,15 +733,20 @@ func values_i8_i8_Integer_false_avx2(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i8_i8_Integer_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i8_i8_Integer_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, slot)))
+		func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+			k := i8.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i8_i8_Integer_false_avx2:
+				return i8.ToBits(i8.FromBits(x).Add(i8.Zero()))
+			case class_i8_i8_Integer_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i8_i8_Integer_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -712,6 +782,148 @@ func ties_i8_i8_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i8_i8_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i8.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
+		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt8x32(1), t.Rows, t.RowStride, t.Width, max(t.Width-i8.Lanes, 0)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_false_avx2 && k < 0 {
+			k = lowest_i8_i8_Integer_false_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_false_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_false_avx2
+	}(rule)), i8.Zero()
+	if class_i8_i8_Integer_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i8.FromBits(nan)
+	}
+	var empty i8.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i8.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i8.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_avx2 {
+					return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+					if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i8.Zero(), i8.Zero()
+			if skips_i8_i8_Integer_false_avx2 {
+				best = func(best, x i8.Vec) i8.Vec {
+					if skips_i8_i8_Integer_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+					if !indexed_i8_i8_Integer_false_avx2 {
+						return func(best, x i8.Vec) i8.Vec {
+							if skips_i8_i8_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i8_i8_Integer_false_avx2 || indexed_i8_i8_Integer_false_avx2 && class_i8_i8_Integer_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i8_i8_Integer_false_avx2 {
+				func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+					k := i8.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i8_i8_Integer_false_avx2:
+						return i8.ToBits(i8.FromBits(x).Add(i8.Zero()))
+					case class_i8_i8_Integer_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i8_i8_Integer_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i8.Lanes]i8.Elem)(out.At(group, at, i8.Size)))
+				continue
+			}
+			winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+2*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+3*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[4*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+4*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[5*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+5*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[6*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+6*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[7*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+7*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i8.Prefix(width)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i8_i8_Integer_true_avx2 = 8
@@ -760,13 +972,19 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i8_i8_Integer_true_avx2 {
-					best = func(best, x i8.Vec) i8.Vec {
-						if native_i8_i8_Integer_true_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i8_i8_Integer_true_avx2 || native_i8_i8_Integer_true_avx2 && indexed_i8_i8_Integer_true_avx2 {
+					best, _ = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+						if !indexed_i8_i8_Integer_true_avx2 {
+							return func(best, x i8.Vec) i8.Vec {
+								if skips_i8_i8_Integer_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -791,15 +1009,19 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -822,15 +1044,19 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -853,15 +1079,19 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -884,15 +1114,19 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -915,15 +1149,19 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -946,15 +1184,19 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -977,15 +1219,19 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, slot))), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
@@ -998,7 +1244,7 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					own := i8.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt8x32()), blockSum.And(own.ToInt8x32())
 				}
-				if sum = sum.Add(blockSum); native_i8_i8_Integer_true_avx2 && (!best.Equal(floor).ToInt8x32().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i8_i8_Integer_true_avx2 && (!best.Equal(floor).ToInt8x32().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -1045,23 +1291,25 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Integer_true_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i8_i8_Integer_true_avx2 = 4
 
+const shortRow_i8_i8_Integer_true_avx2 = 24
+
 func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i8.Lanes
-	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Integer_true_avx2)
-	own := i8.Prefix(t.Width - whole*i8.Lanes)
+	vectors := (t.Width - 1) / i8.Lanes
+	apart, advance, length := kernel.Streams(vectors, i8.Bytes, streams_i8_i8_Integer_true_avx2)
+	own := i8.Prefix(t.Width - vectors*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_true_avx2 && k < 0 {
 			k = lowest_i8_i8_Integer_true_avx2 - k
@@ -1077,7 +1325,7 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 		best := (*i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i8.Bytes)
+			last := unsafe.Add(start, vectors*i8.Bytes)
 			var most_0, most_1, most_2, most_3 i8.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -1121,7 +1369,7 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_avx2 {
+							if skips_i8_i8_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -1145,7 +1393,7 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_avx2 {
+							if skips_i8_i8_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -1169,7 +1417,7 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_avx2 {
+							if skips_i8_i8_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -1193,7 +1441,7 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_avx2 {
+							if skips_i8_i8_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -1205,7 +1453,7 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i8_i8_Integer_true_avx2*streams_i8_i8_Integer_true_avx2*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i8_i8_Integer_true_avx2*streams_i8_i8_Integer_true_avx2*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_true_avx2 {
 						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
@@ -1223,7 +1471,7 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_true_avx2 {
+					if skips_i8_i8_Integer_true_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -1246,7 +1494,7 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_true_avx2 {
+				if skips_i8_i8_Integer_true_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -1258,7 +1506,7 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i8.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i8_i8_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
+			if skips_i8_i8_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
 				if native_i8_i8_Integer_true_avx2 {
 					return -i8.Elem(rule.Infinity)
 				}
@@ -1268,7 +1516,7 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				return false
 			}
 			if !indexed_i8_i8_Integer_true_avx2 {
-				*best = max(*best, top)
+				*best = i8.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -1281,7 +1529,34 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i8.FromBits(archsimd.BroadcastInt8x32(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i8_i8_Integer_true_avx2 {
+				missed := i8.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i8.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						if native_i8_i8_Integer_true_avx2 {
+							return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+						}
+						return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+							if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt8x32().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -1303,7 +1578,7 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i8.Bytes; from += i8.Bytes {
+			for ; from <= vectors*i8.Bytes; from += i8.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_true_avx2 {
 						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
@@ -1329,9 +1604,9 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Integer_true_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -1343,15 +1618,17 @@ const (
 
 const (
 	lowest_i8_i8_Integer_true_avx2 = -1 << (8*i8.Size - 1)
-	native_i8_i8_Integer_true_avx2 = class_i8_i8_Integer_true_avx2 == kernel.Native
+	skips_i8_i8_Integer_true_avx2  = class_i8_i8_Integer_true_avx2 == kernel.NativeSkipping
+	native_i8_i8_Integer_true_avx2 = class_i8_i8_Integer_true_avx2 == kernel.Native || skips_i8_i8_Integer_true_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Integer_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i8_i8_Integer_true_avx2, Across: across_i8_i8_Integer_true_avx2, Whole: whole_i8_i8_Integer_true_avx2}
 	if indexed_i8_i8_Integer_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Integer_true_avx2, Across: across_i8_i8_Integer_true_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Integer_true_avx2, Across: across_i8_i8_Integer_true_avx2, Values: values_i8_i8_Integer_true_avx2, Ties: ties_i8_i8_Integer_true_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i8_i8_Integer_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Integer_true_avx2, ties_i8_i8_Integer_true_avx2
 	}
 }
 
@@ -1366,15 +1643,20 @@ func values_i8_i8_Integer_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyR
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i8_i8_Integer_true_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i8_i8_Integer_true_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, slot)))
+		func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+			k := i8.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i8_i8_Integer_true_avx2:
+				return i8.ToBits(i8.FromBits(x).Add(i8.Zero()))
+			case class_i8_i8_Integer_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i8_i8_Integer_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -1410,6 +1692,148 @@ func ties_i8_i8_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i8_i8_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i8.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
+		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt8x32(1), t.Rows, t.RowStride, t.Width, max(t.Width-i8.Lanes, 0)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_true_avx2 && k < 0 {
+			k = lowest_i8_i8_Integer_true_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_true_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_true_avx2
+	}(rule)), i8.Zero()
+	if class_i8_i8_Integer_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i8.FromBits(nan)
+	}
+	var empty i8.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i8.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i8.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_avx2 {
+					return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+					if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i8.Zero(), i8.Zero()
+			if skips_i8_i8_Integer_true_avx2 {
+				best = func(best, x i8.Vec) i8.Vec {
+					if skips_i8_i8_Integer_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+					if !indexed_i8_i8_Integer_true_avx2 {
+						return func(best, x i8.Vec) i8.Vec {
+							if skips_i8_i8_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i8_i8_Integer_true_avx2 || indexed_i8_i8_Integer_true_avx2 && class_i8_i8_Integer_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i8_i8_Integer_true_avx2 {
+				func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+					k := i8.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i8_i8_Integer_true_avx2:
+						return i8.ToBits(i8.FromBits(x).Add(i8.Zero()))
+					case class_i8_i8_Integer_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i8_i8_Integer_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i8.Lanes]i8.Elem)(out.At(group, at, i8.Size)))
+				continue
+			}
+			winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+2*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+3*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[4*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+4*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[5*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+5*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[6*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+6*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[7*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+7*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i8.Prefix(width)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i8_i8_Truth_false_avx2 = 8
@@ -1458,13 +1882,19 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i8_i8_Truth_false_avx2 {
-					best = func(best, x i8.Vec) i8.Vec {
-						if native_i8_i8_Truth_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i8_i8_Truth_false_avx2 || native_i8_i8_Truth_false_avx2 && indexed_i8_i8_Truth_false_avx2 {
+					best, _ = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+						if !indexed_i8_i8_Truth_false_avx2 {
+							return func(best, x i8.Vec) i8.Vec {
+								if skips_i8_i8_Truth_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -1489,15 +1919,19 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -1520,15 +1954,19 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -1551,15 +1989,19 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -1582,15 +2024,19 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -1613,15 +2059,19 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -1644,15 +2094,19 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -1675,15 +2129,19 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, slot))), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
@@ -1696,7 +2154,7 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					own := i8.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt8x32()), blockSum.And(own.ToInt8x32())
 				}
-				if sum = sum.Add(blockSum); native_i8_i8_Truth_false_avx2 && (!best.Equal(floor).ToInt8x32().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i8_i8_Truth_false_avx2 && (!best.Equal(floor).ToInt8x32().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -1743,23 +2201,25 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Truth_false_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i8_i8_Truth_false_avx2 = 4
 
+const shortRow_i8_i8_Truth_false_avx2 = 24
+
 func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i8.Lanes
-	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Truth_false_avx2)
-	own := i8.Prefix(t.Width - whole*i8.Lanes)
+	vectors := (t.Width - 1) / i8.Lanes
+	apart, advance, length := kernel.Streams(vectors, i8.Bytes, streams_i8_i8_Truth_false_avx2)
+	own := i8.Prefix(t.Width - vectors*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_false_avx2 && k < 0 {
 			k = lowest_i8_i8_Truth_false_avx2 - k
@@ -1775,7 +2235,7 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 		best := (*i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i8.Bytes)
+			last := unsafe.Add(start, vectors*i8.Bytes)
 			var most_0, most_1, most_2, most_3 i8.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -1819,7 +2279,7 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_avx2 {
+							if skips_i8_i8_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -1843,7 +2303,7 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_avx2 {
+							if skips_i8_i8_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -1867,7 +2327,7 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_avx2 {
+							if skips_i8_i8_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -1891,7 +2351,7 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_avx2 {
+							if skips_i8_i8_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -1903,7 +2363,7 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i8_i8_Truth_false_avx2*streams_i8_i8_Truth_false_avx2*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i8_i8_Truth_false_avx2*streams_i8_i8_Truth_false_avx2*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_false_avx2 {
 						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
@@ -1921,7 +2381,7 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_false_avx2 {
+					if skips_i8_i8_Truth_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -1944,7 +2404,7 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_false_avx2 {
+				if skips_i8_i8_Truth_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -1956,7 +2416,7 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				}
 				return i8.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i8_i8_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
+			if skips_i8_i8_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
 				if native_i8_i8_Truth_false_avx2 {
 					return -i8.Elem(rule.Infinity)
 				}
@@ -1966,7 +2426,7 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				return false
 			}
 			if !indexed_i8_i8_Truth_false_avx2 {
-				*best = max(*best, top)
+				*best = i8.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -1979,7 +2439,34 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				}
 				return i8.FromBits(archsimd.BroadcastInt8x32(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i8_i8_Truth_false_avx2 {
+				missed := i8.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i8.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						if native_i8_i8_Truth_false_avx2 {
+							return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+						}
+						return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+							if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt8x32().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -2001,7 +2488,7 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i8.Bytes; from += i8.Bytes {
+			for ; from <= vectors*i8.Bytes; from += i8.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_false_avx2 {
 						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
@@ -2027,9 +2514,9 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Truth_false_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -2041,15 +2528,17 @@ const (
 
 const (
 	lowest_i8_i8_Truth_false_avx2 = -1 << (8*i8.Size - 1)
-	native_i8_i8_Truth_false_avx2 = class_i8_i8_Truth_false_avx2 == kernel.Native
+	skips_i8_i8_Truth_false_avx2  = class_i8_i8_Truth_false_avx2 == kernel.NativeSkipping
+	native_i8_i8_Truth_false_avx2 = class_i8_i8_Truth_false_avx2 == kernel.Native || skips_i8_i8_Truth_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Truth_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i8_i8_Truth_false_avx2, Across: across_i8_i8_Truth_false_avx2, Whole: whole_i8_i8_Truth_false_avx2}
 	if indexed_i8_i8_Truth_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Truth_false_avx2, Across: across_i8_i8_Truth_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Truth_false_avx2, Across: across_i8_i8_Truth_false_avx2, Values: values_i8_i8_Truth_false_avx2, Ties: ties_i8_i8_Truth_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i8_i8_Truth_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Truth_false_avx2, ties_i8_i8_Truth_false_avx2
 	}
 }
 
@@ -2064,15 +2553,20 @@ func values_i8_i8_Truth_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRu
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i8_i8_Truth_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i8_i8_Truth_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, slot)))
+		func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+			k := i8.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i8_i8_Truth_false_avx2:
+				return i8.ToBits(i8.FromBits(x).Add(i8.Zero()))
+			case class_i8_i8_Truth_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i8_i8_Truth_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2108,6 +2602,148 @@ func ties_i8_i8_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i8_i8_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i8.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
+		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt8x32(1), t.Rows, t.RowStride, t.Width, max(t.Width-i8.Lanes, 0)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_false_avx2 && k < 0 {
+			k = lowest_i8_i8_Truth_false_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_false_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_false_avx2
+	}(rule)), i8.Zero()
+	if class_i8_i8_Truth_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i8.FromBits(nan)
+	}
+	var empty i8.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i8.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i8.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_avx2 {
+					return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+					if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i8.Zero(), i8.Zero()
+			if skips_i8_i8_Truth_false_avx2 {
+				best = func(best, x i8.Vec) i8.Vec {
+					if skips_i8_i8_Truth_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+					if !indexed_i8_i8_Truth_false_avx2 {
+						return func(best, x i8.Vec) i8.Vec {
+							if skips_i8_i8_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i8_i8_Truth_false_avx2 || indexed_i8_i8_Truth_false_avx2 && class_i8_i8_Truth_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i8_i8_Truth_false_avx2 {
+				func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+					k := i8.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i8_i8_Truth_false_avx2:
+						return i8.ToBits(i8.FromBits(x).Add(i8.Zero()))
+					case class_i8_i8_Truth_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i8_i8_Truth_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i8.Lanes]i8.Elem)(out.At(group, at, i8.Size)))
+				continue
+			}
+			winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+2*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+3*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[4*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+4*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[5*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+5*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[6*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+6*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[7*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+7*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i8.Prefix(width)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i8_i8_Truth_true_avx2 = 8
@@ -2156,13 +2792,19 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i8_i8_Truth_true_avx2 {
-					best = func(best, x i8.Vec) i8.Vec {
-						if native_i8_i8_Truth_true_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i8_i8_Truth_true_avx2 || native_i8_i8_Truth_true_avx2 && indexed_i8_i8_Truth_true_avx2 {
+					best, _ = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+						if !indexed_i8_i8_Truth_true_avx2 {
+							return func(best, x i8.Vec) i8.Vec {
+								if skips_i8_i8_Truth_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -2187,15 +2829,19 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -2218,15 +2864,19 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -2249,15 +2899,19 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -2280,15 +2934,19 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -2311,15 +2969,19 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -2342,15 +3004,19 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -2373,15 +3039,19 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_avx2 {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, slot))), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
@@ -2394,7 +3064,7 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					own := i8.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt8x32()), blockSum.And(own.ToInt8x32())
 				}
-				if sum = sum.Add(blockSum); native_i8_i8_Truth_true_avx2 && (!best.Equal(floor).ToInt8x32().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i8_i8_Truth_true_avx2 && (!best.Equal(floor).ToInt8x32().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -2441,23 +3111,25 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Truth_true_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i8_i8_Truth_true_avx2 = 4
 
+const shortRow_i8_i8_Truth_true_avx2 = 24
+
 func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i8.Lanes
-	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Truth_true_avx2)
-	own := i8.Prefix(t.Width - whole*i8.Lanes)
+	vectors := (t.Width - 1) / i8.Lanes
+	apart, advance, length := kernel.Streams(vectors, i8.Bytes, streams_i8_i8_Truth_true_avx2)
+	own := i8.Prefix(t.Width - vectors*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_true_avx2 && k < 0 {
 			k = lowest_i8_i8_Truth_true_avx2 - k
@@ -2473,7 +3145,7 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 		best := (*i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i8.Bytes)
+			last := unsafe.Add(start, vectors*i8.Bytes)
 			var most_0, most_1, most_2, most_3 i8.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -2517,7 +3189,7 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_avx2 {
+							if skips_i8_i8_Truth_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -2541,7 +3213,7 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_avx2 {
+							if skips_i8_i8_Truth_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -2565,7 +3237,7 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_avx2 {
+							if skips_i8_i8_Truth_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -2589,7 +3261,7 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_avx2 {
+							if skips_i8_i8_Truth_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -2601,7 +3273,7 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i8.Zero()).ToInt8x32().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i8_i8_Truth_true_avx2*streams_i8_i8_Truth_true_avx2*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i8_i8_Truth_true_avx2*streams_i8_i8_Truth_true_avx2*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_true_avx2 {
 						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
@@ -2619,7 +3291,7 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_true_avx2 {
+					if skips_i8_i8_Truth_true_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -2642,7 +3314,7 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_true_avx2 {
+				if skips_i8_i8_Truth_true_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -2654,7 +3326,7 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 				}
 				return i8.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i8_i8_Truth_true_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
+			if skips_i8_i8_Truth_true_avx2 && top == func(rule *kernel.KeyRule) i8.Elem {
 				if native_i8_i8_Truth_true_avx2 {
 					return -i8.Elem(rule.Infinity)
 				}
@@ -2664,7 +3336,7 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 				return false
 			}
 			if !indexed_i8_i8_Truth_true_avx2 {
-				*best = max(*best, top)
+				*best = i8.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -2677,7 +3349,34 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 				}
 				return i8.FromBits(archsimd.BroadcastInt8x32(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i8_i8_Truth_true_avx2 {
+				missed := i8.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i8.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						if native_i8_i8_Truth_true_avx2 {
+							return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+						}
+						return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+							if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+								return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt8x32().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -2699,7 +3398,7 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i8.Bytes; from += i8.Bytes {
+			for ; from <= vectors*i8.Bytes; from += i8.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_true_avx2 {
 						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
@@ -2725,9 +3424,9 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Truth_true_avx2 && rule.NaN > 0 && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -2739,15 +3438,17 @@ const (
 
 const (
 	lowest_i8_i8_Truth_true_avx2 = -1 << (8*i8.Size - 1)
-	native_i8_i8_Truth_true_avx2 = class_i8_i8_Truth_true_avx2 == kernel.Native
+	skips_i8_i8_Truth_true_avx2  = class_i8_i8_Truth_true_avx2 == kernel.NativeSkipping
+	native_i8_i8_Truth_true_avx2 = class_i8_i8_Truth_true_avx2 == kernel.Native || skips_i8_i8_Truth_true_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Truth_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i8_i8_Truth_true_avx2, Across: across_i8_i8_Truth_true_avx2, Whole: whole_i8_i8_Truth_true_avx2}
 	if indexed_i8_i8_Truth_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Truth_true_avx2, Across: across_i8_i8_Truth_true_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Truth_true_avx2, Across: across_i8_i8_Truth_true_avx2, Values: values_i8_i8_Truth_true_avx2, Ties: ties_i8_i8_Truth_true_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i8_i8_Truth_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Truth_true_avx2, ties_i8_i8_Truth_true_avx2
 	}
 }
 
@@ -2762,15 +3463,20 @@ func values_i8_i8_Truth_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRul
 	}(rule)
 	one := archsimd.BroadcastInt8x32(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i8_i8_Truth_true_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i8_i8_Truth_true_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, slot)))
+		func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+			k := i8.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i8_i8_Truth_true_avx2:
+				return i8.ToBits(i8.FromBits(x).Add(i8.Zero()))
+			case class_i8_i8_Truth_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i8_i8_Truth_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -2806,6 +3512,148 @@ func ties_i8_i8_Truth_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i8_i8_Truth_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i8.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
+		return archsimd.BroadcastInt8x32(i8.Elem(rule.Flip)), archsimd.BroadcastInt8x32(i8.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt8x32(i8.Elem(rule.Infinity)), archsimd.BroadcastInt8x32(i8.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt8x32(1), t.Rows, t.RowStride, t.Width, max(t.Width-i8.Lanes, 0)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_true_avx2 && k < 0 {
+			k = lowest_i8_i8_Truth_true_avx2 - k
+		}
+		return i8.FromBits(archsimd.BroadcastInt8x32(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_true_avx2 {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_true_avx2
+	}(rule)), i8.Zero()
+	if class_i8_i8_Truth_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i8.FromBits(nan)
+	}
+	var empty i8.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i8.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i8.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_avx2 {
+					return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+					if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+						return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i8.Zero(), i8.Zero()
+			if skips_i8_i8_Truth_true_avx2 {
+				best = func(best, x i8.Vec) i8.Vec {
+					if skips_i8_i8_Truth_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_avx2 {
+						return i8.FromBits(archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p)).Xor(flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(p))
+						if class_i8_i8_Truth_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i8_i8_Truth_true_avx2 == kernel.Truth {
+							return size.Equal(i8.Zero()).ToInt8x32().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+					if !indexed_i8_i8_Truth_true_avx2 {
+						return func(best, x i8.Vec) i8.Vec {
+							if skips_i8_i8_Truth_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i8_i8_Truth_true_avx2 || indexed_i8_i8_Truth_true_avx2 && class_i8_i8_Truth_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i8_i8_Truth_true_avx2 {
+				func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+					k := i8.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i8_i8_Truth_true_avx2:
+						return i8.ToBits(i8.FromBits(x).Add(i8.Zero()))
+					case class_i8_i8_Truth_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i8_i8_Truth_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i8.Zero()).ToInt8x32()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i8.Lanes]i8.Elem)(out.At(group, at, i8.Size)))
+				continue
+			}
+			winner.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+2*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+3*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[4*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+4*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[5*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+5*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[6*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+6*i64.Lanes, 8)))
+				}
+				{
+					i8.LoadWide(unsafe.Pointer(&spill[7*i64.Lanes*i8.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+7*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i8.Prefix(width)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
+	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i16_i16_Integer_false_avx2 = 8
@@ -2854,13 +3702,19 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i16_i16_Integer_false_avx2 {
-					best = func(best, x i16.Vec) i16.Vec {
-						if native_i16_i16_Integer_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i16_i16_Integer_false_avx2 || native_i16_i16_Integer_false_avx2 && indexed_i16_i16_Integer_false_avx2 {
+					best, _ = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+						if !indexed_i16_i16_Integer_false_avx2 {
+							return func(best, x i16.Vec) i16.Vec {
+								if skips_i16_i16_Integer_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -2885,15 +3739,19 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -2916,15 +3774,19 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -2947,15 +3809,19 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -2978,15 +3844,19 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -3009,15 +3879,19 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -3040,15 +3914,19 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -3071,15 +3949,19 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, slot))), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
@@ -3092,7 +3974,7 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i16.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt16x16()), blockSum.And(own.ToInt16x16())
 				}
-				if sum = sum.Add(blockSum); native_i16_i16_Integer_false_avx2 && (!best.Equal(floor).ToInt16x16().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i16_i16_Integer_false_avx2 && (!best.Equal(floor).ToInt16x16().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -3123,23 +4005,25 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Integer_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i16_i16_Integer_false_avx2 = 4
 
+const shortRow_i16_i16_Integer_false_avx2 = 24
+
 func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
 		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Integer_false_avx2)
-	own := i16.Prefix(t.Width - whole*i16.Lanes)
+	vectors := (t.Width - 1) / i16.Lanes
+	apart, advance, length := kernel.Streams(vectors, i16.Bytes, streams_i16_i16_Integer_false_avx2)
+	own := i16.Prefix(t.Width - vectors*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_false_avx2 && k < 0 {
 			k = lowest_i16_i16_Integer_false_avx2 - k
@@ -3155,7 +4039,7 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 		best := (*i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
+			last := unsafe.Add(start, vectors*i16.Bytes)
 			var most_0, most_1, most_2, most_3 i16.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -3199,7 +4083,7 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_avx2 {
+							if skips_i16_i16_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -3223,7 +4107,7 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_avx2 {
+							if skips_i16_i16_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -3247,7 +4131,7 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_avx2 {
+							if skips_i16_i16_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -3271,7 +4155,7 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_avx2 {
+							if skips_i16_i16_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -3283,7 +4167,7 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToInt16x16().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i16_i16_Integer_false_avx2*streams_i16_i16_Integer_false_avx2*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i16_i16_Integer_false_avx2*streams_i16_i16_Integer_false_avx2*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_false_avx2 {
 						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
@@ -3301,7 +4185,7 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_false_avx2 {
+					if skips_i16_i16_Integer_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -3324,7 +4208,7 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_false_avx2 {
+				if skips_i16_i16_Integer_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -3336,7 +4220,7 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i16.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i16_i16_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
+			if skips_i16_i16_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
 				if native_i16_i16_Integer_false_avx2 {
 					return -i16.Elem(rule.Infinity)
 				}
@@ -3346,7 +4230,7 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				return false
 			}
 			if !indexed_i16_i16_Integer_false_avx2 {
-				*best = max(*best, top)
+				*best = i16.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -3359,7 +4243,34 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i16.FromBits(archsimd.BroadcastInt16x16(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i16_i16_Integer_false_avx2 {
+				missed := i16.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i16.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						if native_i16_i16_Integer_false_avx2 {
+							return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+						}
+						return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+							if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+								return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt16x16().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -3381,7 +4292,7 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+			for ; from <= vectors*i16.Bytes; from += i16.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_false_avx2 {
 						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
@@ -3407,9 +4318,9 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Integer_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -3421,15 +4332,17 @@ const (
 
 const (
 	lowest_i16_i16_Integer_false_avx2 = -1 << (8*i16.Size - 1)
-	native_i16_i16_Integer_false_avx2 = class_i16_i16_Integer_false_avx2 == kernel.Native
+	skips_i16_i16_Integer_false_avx2  = class_i16_i16_Integer_false_avx2 == kernel.NativeSkipping
+	native_i16_i16_Integer_false_avx2 = class_i16_i16_Integer_false_avx2 == kernel.Native || skips_i16_i16_Integer_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Integer_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i16_i16_Integer_false_avx2, Across: across_i16_i16_Integer_false_avx2, Whole: whole_i16_i16_Integer_false_avx2}
 	if indexed_i16_i16_Integer_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Integer_false_avx2, Across: across_i16_i16_Integer_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Integer_false_avx2, Across: across_i16_i16_Integer_false_avx2, Values: values_i16_i16_Integer_false_avx2, Ties: ties_i16_i16_Integer_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i16_i16_Integer_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Integer_false_avx2, ties_i16_i16_Integer_false_avx2
 	}
 }
 
@@ -3444,15 +4357,20 @@ func values_i16_i16_Integer_false_avx2(s *kernel.Extremes, n int, rule *kernel.K
 	}(rule)
 	one := archsimd.BroadcastInt16x16(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i16_i16_Integer_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i16_i16_Integer_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, slot)))
+		func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+			k := i16.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i16_i16_Integer_false_avx2:
+				return i16.ToBits(i16.FromBits(x).Add(i16.Zero()))
+			case class_i16_i16_Integer_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i16_i16_Integer_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -3488,6 +4406,136 @@ func ties_i16_i16_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i16_i16_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt16x16(1), t.Rows, t.RowStride, t.Width, max(t.Width-i16.Lanes, 0)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_false_avx2 && k < 0 {
+			k = lowest_i16_i16_Integer_false_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_false_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_false_avx2
+	}(rule)), i16.Zero()
+	if class_i16_i16_Integer_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i16.FromBits(nan)
+	}
+	var empty i16.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i16.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_avx2 {
+					return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i16.Zero(), i16.Zero()
+			if skips_i16_i16_Integer_false_avx2 {
+				best = func(best, x i16.Vec) i16.Vec {
+					if skips_i16_i16_Integer_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+					if !indexed_i16_i16_Integer_false_avx2 {
+						return func(best, x i16.Vec) i16.Vec {
+							if skips_i16_i16_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i16_i16_Integer_false_avx2 || indexed_i16_i16_Integer_false_avx2 && class_i16_i16_Integer_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i16_i16_Integer_false_avx2 {
+				func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+					k := i16.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i16_i16_Integer_false_avx2:
+						return i16.ToBits(i16.FromBits(x).Add(i16.Zero()))
+					case class_i16_i16_Integer_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i16_i16_Integer_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i16.Lanes]i16.Elem)(out.At(group, at, i16.Size)))
+				continue
+			}
+			winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+2*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+3*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i16.Prefix(width)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i16_i16_Integer_true_avx2 = 8
@@ -3536,13 +4584,19 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i16_i16_Integer_true_avx2 {
-					best = func(best, x i16.Vec) i16.Vec {
-						if native_i16_i16_Integer_true_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i16_i16_Integer_true_avx2 || native_i16_i16_Integer_true_avx2 && indexed_i16_i16_Integer_true_avx2 {
+					best, _ = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+						if !indexed_i16_i16_Integer_true_avx2 {
+							return func(best, x i16.Vec) i16.Vec {
+								if skips_i16_i16_Integer_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -3567,15 +4621,19 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -3598,15 +4656,19 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -3629,15 +4691,19 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -3660,15 +4726,19 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -3691,15 +4761,19 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -3722,15 +4796,19 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -3753,15 +4831,19 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, slot))), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
@@ -3774,7 +4856,7 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i16.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt16x16()), blockSum.And(own.ToInt16x16())
 				}
-				if sum = sum.Add(blockSum); native_i16_i16_Integer_true_avx2 && (!best.Equal(floor).ToInt16x16().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i16_i16_Integer_true_avx2 && (!best.Equal(floor).ToInt16x16().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -3805,23 +4887,25 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Integer_true_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i16_i16_Integer_true_avx2 = 4
 
+const shortRow_i16_i16_Integer_true_avx2 = 24
+
 func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
 		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Integer_true_avx2)
-	own := i16.Prefix(t.Width - whole*i16.Lanes)
+	vectors := (t.Width - 1) / i16.Lanes
+	apart, advance, length := kernel.Streams(vectors, i16.Bytes, streams_i16_i16_Integer_true_avx2)
+	own := i16.Prefix(t.Width - vectors*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_true_avx2 && k < 0 {
 			k = lowest_i16_i16_Integer_true_avx2 - k
@@ -3837,7 +4921,7 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
+			last := unsafe.Add(start, vectors*i16.Bytes)
 			var most_0, most_1, most_2, most_3 i16.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -3881,7 +4965,7 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_avx2 {
+							if skips_i16_i16_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -3905,7 +4989,7 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_avx2 {
+							if skips_i16_i16_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -3929,7 +5013,7 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_avx2 {
+							if skips_i16_i16_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -3953,7 +5037,7 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_avx2 {
+							if skips_i16_i16_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -3965,7 +5049,7 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToInt16x16().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i16_i16_Integer_true_avx2*streams_i16_i16_Integer_true_avx2*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i16_i16_Integer_true_avx2*streams_i16_i16_Integer_true_avx2*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_true_avx2 {
 						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
@@ -3983,7 +5067,7 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_true_avx2 {
+					if skips_i16_i16_Integer_true_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -4006,7 +5090,7 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_true_avx2 {
+				if skips_i16_i16_Integer_true_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -4018,7 +5102,7 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i16.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i16_i16_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
+			if skips_i16_i16_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
 				if native_i16_i16_Integer_true_avx2 {
 					return -i16.Elem(rule.Infinity)
 				}
@@ -4028,7 +5112,7 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i16_i16_Integer_true_avx2 {
-				*best = max(*best, top)
+				*best = i16.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -4041,7 +5125,34 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i16.FromBits(archsimd.BroadcastInt16x16(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i16_i16_Integer_true_avx2 {
+				missed := i16.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i16.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						if native_i16_i16_Integer_true_avx2 {
+							return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+						}
+						return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+							if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+								return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt16x16().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -4063,7 +5174,7 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+			for ; from <= vectors*i16.Bytes; from += i16.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_true_avx2 {
 						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
@@ -4089,9 +5200,9 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Integer_true_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -4103,15 +5214,17 @@ const (
 
 const (
 	lowest_i16_i16_Integer_true_avx2 = -1 << (8*i16.Size - 1)
-	native_i16_i16_Integer_true_avx2 = class_i16_i16_Integer_true_avx2 == kernel.Native
+	skips_i16_i16_Integer_true_avx2  = class_i16_i16_Integer_true_avx2 == kernel.NativeSkipping
+	native_i16_i16_Integer_true_avx2 = class_i16_i16_Integer_true_avx2 == kernel.Native || skips_i16_i16_Integer_true_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Integer_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i16_i16_Integer_true_avx2, Across: across_i16_i16_Integer_true_avx2, Whole: whole_i16_i16_Integer_true_avx2}
 	if indexed_i16_i16_Integer_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Integer_true_avx2, Across: across_i16_i16_Integer_true_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Integer_true_avx2, Across: across_i16_i16_Integer_true_avx2, Values: values_i16_i16_Integer_true_avx2, Ties: ties_i16_i16_Integer_true_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i16_i16_Integer_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Integer_true_avx2, ties_i16_i16_Integer_true_avx2
 	}
 }
 
@@ -4126,15 +5239,20 @@ func values_i16_i16_Integer_true_avx2(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := archsimd.BroadcastInt16x16(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i16_i16_Integer_true_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i16_i16_Integer_true_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, slot)))
+		func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+			k := i16.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i16_i16_Integer_true_avx2:
+				return i16.ToBits(i16.FromBits(x).Add(i16.Zero()))
+			case class_i16_i16_Integer_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i16_i16_Integer_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -4170,6 +5288,136 @@ func ties_i16_i16_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i16_i16_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt16x16(1), t.Rows, t.RowStride, t.Width, max(t.Width-i16.Lanes, 0)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_true_avx2 && k < 0 {
+			k = lowest_i16_i16_Integer_true_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_true_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_true_avx2
+	}(rule)), i16.Zero()
+	if class_i16_i16_Integer_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i16.FromBits(nan)
+	}
+	var empty i16.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i16.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_avx2 {
+					return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i16.Zero(), i16.Zero()
+			if skips_i16_i16_Integer_true_avx2 {
+				best = func(best, x i16.Vec) i16.Vec {
+					if skips_i16_i16_Integer_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+					if !indexed_i16_i16_Integer_true_avx2 {
+						return func(best, x i16.Vec) i16.Vec {
+							if skips_i16_i16_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i16_i16_Integer_true_avx2 || indexed_i16_i16_Integer_true_avx2 && class_i16_i16_Integer_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i16_i16_Integer_true_avx2 {
+				func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+					k := i16.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i16_i16_Integer_true_avx2:
+						return i16.ToBits(i16.FromBits(x).Add(i16.Zero()))
+					case class_i16_i16_Integer_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i16_i16_Integer_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i16.Lanes]i16.Elem)(out.At(group, at, i16.Size)))
+				continue
+			}
+			winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+2*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+3*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i16.Prefix(width)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i16_i16_Float_false_avx2 = 8
@@ -4218,13 +5466,19 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i16_i16_Float_false_avx2 {
-					best = func(best, x i16.Vec) i16.Vec {
-						if native_i16_i16_Float_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i16_i16_Float_false_avx2 || native_i16_i16_Float_false_avx2 && indexed_i16_i16_Float_false_avx2 {
+					best, _ = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+						if !indexed_i16_i16_Float_false_avx2 {
+							return func(best, x i16.Vec) i16.Vec {
+								if skips_i16_i16_Float_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -4249,15 +5503,19 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -4280,15 +5538,19 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -4311,15 +5573,19 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -4342,15 +5608,19 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -4373,15 +5643,19 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -4404,15 +5678,19 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -4435,15 +5713,19 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, slot))), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
@@ -4456,7 +5738,7 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i16.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt16x16()), blockSum.And(own.ToInt16x16())
 				}
-				if sum = sum.Add(blockSum); native_i16_i16_Float_false_avx2 && (!best.Equal(floor).ToInt16x16().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i16_i16_Float_false_avx2 && (!best.Equal(floor).ToInt16x16().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -4487,23 +5769,25 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Float_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i16_i16_Float_false_avx2 = 4
 
+const shortRow_i16_i16_Float_false_avx2 = 24
+
 func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
 		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Float_false_avx2)
-	own := i16.Prefix(t.Width - whole*i16.Lanes)
+	vectors := (t.Width - 1) / i16.Lanes
+	apart, advance, length := kernel.Streams(vectors, i16.Bytes, streams_i16_i16_Float_false_avx2)
+	own := i16.Prefix(t.Width - vectors*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_false_avx2 && k < 0 {
 			k = lowest_i16_i16_Float_false_avx2 - k
@@ -4519,7 +5803,7 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
+			last := unsafe.Add(start, vectors*i16.Bytes)
 			var most_0, most_1, most_2, most_3 i16.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -4563,7 +5847,7 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_avx2 {
+							if skips_i16_i16_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -4587,7 +5871,7 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_avx2 {
+							if skips_i16_i16_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -4611,7 +5895,7 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_avx2 {
+							if skips_i16_i16_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -4635,7 +5919,7 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_avx2 {
+							if skips_i16_i16_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -4647,7 +5931,7 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToInt16x16().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i16_i16_Float_false_avx2*streams_i16_i16_Float_false_avx2*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i16_i16_Float_false_avx2*streams_i16_i16_Float_false_avx2*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_false_avx2 {
 						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
@@ -4665,7 +5949,7 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Float_false_avx2 {
+					if skips_i16_i16_Float_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -4688,7 +5972,7 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Float_false_avx2 {
+				if skips_i16_i16_Float_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -4700,7 +5984,7 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i16.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i16_i16_Float_false_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
+			if skips_i16_i16_Float_false_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
 				if native_i16_i16_Float_false_avx2 {
 					return -i16.Elem(rule.Infinity)
 				}
@@ -4710,7 +5994,7 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i16_i16_Float_false_avx2 {
-				*best = max(*best, top)
+				*best = i16.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -4723,7 +6007,34 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i16.FromBits(archsimd.BroadcastInt16x16(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i16_i16_Float_false_avx2 {
+				missed := i16.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i16.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						if native_i16_i16_Float_false_avx2 {
+							return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+						}
+						return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+							if class_i16_i16_Float_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i16_i16_Float_false_avx2 == kernel.Truth {
+								return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt16x16().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -4745,7 +6056,7 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+			for ; from <= vectors*i16.Bytes; from += i16.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_false_avx2 {
 						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
@@ -4771,9 +6082,9 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Float_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -4785,15 +6096,17 @@ const (
 
 const (
 	lowest_i16_i16_Float_false_avx2 = -1 << (8*i16.Size - 1)
-	native_i16_i16_Float_false_avx2 = class_i16_i16_Float_false_avx2 == kernel.Native
+	skips_i16_i16_Float_false_avx2  = class_i16_i16_Float_false_avx2 == kernel.NativeSkipping
+	native_i16_i16_Float_false_avx2 = class_i16_i16_Float_false_avx2 == kernel.Native || skips_i16_i16_Float_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Float_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i16_i16_Float_false_avx2, Across: across_i16_i16_Float_false_avx2, Whole: whole_i16_i16_Float_false_avx2}
 	if indexed_i16_i16_Float_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Float_false_avx2, Across: across_i16_i16_Float_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Float_false_avx2, Across: across_i16_i16_Float_false_avx2, Values: values_i16_i16_Float_false_avx2, Ties: ties_i16_i16_Float_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i16_i16_Float_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Float_false_avx2, ties_i16_i16_Float_false_avx2
 	}
 }
 
@@ -4808,15 +6121,20 @@ func values_i16_i16_Float_false_avx2(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := archsimd.BroadcastInt16x16(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i16_i16_Float_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i16_i16_Float_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, slot)))
+		func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+			k := i16.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i16_i16_Float_false_avx2:
+				return i16.ToBits(i16.FromBits(x).Add(i16.Zero()))
+			case class_i16_i16_Float_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i16_i16_Float_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -4852,6 +6170,136 @@ func ties_i16_i16_Float_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i16_i16_Float_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt16x16(1), t.Rows, t.RowStride, t.Width, max(t.Width-i16.Lanes, 0)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_false_avx2 && k < 0 {
+			k = lowest_i16_i16_Float_false_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_false_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_false_avx2
+	}(rule)), i16.Zero()
+	if class_i16_i16_Float_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i16.FromBits(nan)
+	}
+	var empty i16.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i16.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_avx2 {
+					return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Float_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Float_false_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i16.Zero(), i16.Zero()
+			if skips_i16_i16_Float_false_avx2 {
+				best = func(best, x i16.Vec) i16.Vec {
+					if skips_i16_i16_Float_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+					if !indexed_i16_i16_Float_false_avx2 {
+						return func(best, x i16.Vec) i16.Vec {
+							if skips_i16_i16_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i16_i16_Float_false_avx2 || indexed_i16_i16_Float_false_avx2 && class_i16_i16_Float_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i16_i16_Float_false_avx2 {
+				func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+					k := i16.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i16_i16_Float_false_avx2:
+						return i16.ToBits(i16.FromBits(x).Add(i16.Zero()))
+					case class_i16_i16_Float_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i16_i16_Float_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i16.Lanes]i16.Elem)(out.At(group, at, i16.Size)))
+				continue
+			}
+			winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+2*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+3*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i16.Prefix(width)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i16_i16_Float_true_avx2 = 8
@@ -4900,13 +6348,19 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i16_i16_Float_true_avx2 {
-					best = func(best, x i16.Vec) i16.Vec {
-						if native_i16_i16_Float_true_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i16_i16_Float_true_avx2 || native_i16_i16_Float_true_avx2 && indexed_i16_i16_Float_true_avx2 {
+					best, _ = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+						if !indexed_i16_i16_Float_true_avx2 {
+							return func(best, x i16.Vec) i16.Vec {
+								if skips_i16_i16_Float_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -4931,15 +6385,19 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -4962,15 +6420,19 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -4993,15 +6455,19 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -5024,15 +6490,19 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -5055,15 +6525,19 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -5086,15 +6560,19 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -5117,15 +6595,19 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, slot))), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
@@ -5138,7 +6620,7 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					own := i16.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt16x16()), blockSum.And(own.ToInt16x16())
 				}
-				if sum = sum.Add(blockSum); native_i16_i16_Float_true_avx2 && (!best.Equal(floor).ToInt16x16().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i16_i16_Float_true_avx2 && (!best.Equal(floor).ToInt16x16().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -5169,23 +6651,25 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Float_true_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i16_i16_Float_true_avx2 = 4
 
+const shortRow_i16_i16_Float_true_avx2 = 24
+
 func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
 		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Float_true_avx2)
-	own := i16.Prefix(t.Width - whole*i16.Lanes)
+	vectors := (t.Width - 1) / i16.Lanes
+	apart, advance, length := kernel.Streams(vectors, i16.Bytes, streams_i16_i16_Float_true_avx2)
+	own := i16.Prefix(t.Width - vectors*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_true_avx2 && k < 0 {
 			k = lowest_i16_i16_Float_true_avx2 - k
@@ -5201,7 +6685,7 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 		best := (*i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
+			last := unsafe.Add(start, vectors*i16.Bytes)
 			var most_0, most_1, most_2, most_3 i16.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -5245,7 +6729,7 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_avx2 {
+							if skips_i16_i16_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -5269,7 +6753,7 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_avx2 {
+							if skips_i16_i16_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -5293,7 +6777,7 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_avx2 {
+							if skips_i16_i16_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -5317,7 +6801,7 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_avx2 {
+							if skips_i16_i16_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -5329,7 +6813,7 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToInt16x16().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i16_i16_Float_true_avx2*streams_i16_i16_Float_true_avx2*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i16_i16_Float_true_avx2*streams_i16_i16_Float_true_avx2*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_true_avx2 {
 						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
@@ -5347,7 +6831,7 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Float_true_avx2 {
+					if skips_i16_i16_Float_true_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -5370,7 +6854,7 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Float_true_avx2 {
+				if skips_i16_i16_Float_true_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -5382,7 +6866,7 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i16.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i16_i16_Float_true_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
+			if skips_i16_i16_Float_true_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
 				if native_i16_i16_Float_true_avx2 {
 					return -i16.Elem(rule.Infinity)
 				}
@@ -5392,7 +6876,7 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				return false
 			}
 			if !indexed_i16_i16_Float_true_avx2 {
-				*best = max(*best, top)
+				*best = i16.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -5405,7 +6889,34 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i16.FromBits(archsimd.BroadcastInt16x16(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i16_i16_Float_true_avx2 {
+				missed := i16.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i16.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						if native_i16_i16_Float_true_avx2 {
+							return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+						}
+						return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+							if class_i16_i16_Float_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i16_i16_Float_true_avx2 == kernel.Truth {
+								return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt16x16().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -5427,7 +6938,7 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+			for ; from <= vectors*i16.Bytes; from += i16.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_true_avx2 {
 						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
@@ -5453,9 +6964,9 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Float_true_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -5467,15 +6978,17 @@ const (
 
 const (
 	lowest_i16_i16_Float_true_avx2 = -1 << (8*i16.Size - 1)
-	native_i16_i16_Float_true_avx2 = class_i16_i16_Float_true_avx2 == kernel.Native
+	skips_i16_i16_Float_true_avx2  = class_i16_i16_Float_true_avx2 == kernel.NativeSkipping
+	native_i16_i16_Float_true_avx2 = class_i16_i16_Float_true_avx2 == kernel.Native || skips_i16_i16_Float_true_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Float_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i16_i16_Float_true_avx2, Across: across_i16_i16_Float_true_avx2, Whole: whole_i16_i16_Float_true_avx2}
 	if indexed_i16_i16_Float_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Float_true_avx2, Across: across_i16_i16_Float_true_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Float_true_avx2, Across: across_i16_i16_Float_true_avx2, Values: values_i16_i16_Float_true_avx2, Ties: ties_i16_i16_Float_true_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i16_i16_Float_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Float_true_avx2, ties_i16_i16_Float_true_avx2
 	}
 }
 
@@ -5490,15 +7003,20 @@ func values_i16_i16_Float_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyR
 	}(rule)
 	one := archsimd.BroadcastInt16x16(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i16_i16_Float_true_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i16_i16_Float_true_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, slot)))
+		func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+			k := i16.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i16_i16_Float_true_avx2:
+				return i16.ToBits(i16.FromBits(x).Add(i16.Zero()))
+			case class_i16_i16_Float_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i16_i16_Float_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -5534,6 +7052,136 @@ func ties_i16_i16_Float_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i16_i16_Float_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt16x16(1), t.Rows, t.RowStride, t.Width, max(t.Width-i16.Lanes, 0)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_true_avx2 && k < 0 {
+			k = lowest_i16_i16_Float_true_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_true_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_true_avx2
+	}(rule)), i16.Zero()
+	if class_i16_i16_Float_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i16.FromBits(nan)
+	}
+	var empty i16.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i16.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_avx2 {
+					return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Float_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Float_true_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i16.Zero(), i16.Zero()
+			if skips_i16_i16_Float_true_avx2 {
+				best = func(best, x i16.Vec) i16.Vec {
+					if skips_i16_i16_Float_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+					if !indexed_i16_i16_Float_true_avx2 {
+						return func(best, x i16.Vec) i16.Vec {
+							if skips_i16_i16_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i16_i16_Float_true_avx2 || indexed_i16_i16_Float_true_avx2 && class_i16_i16_Float_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i16_i16_Float_true_avx2 {
+				func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+					k := i16.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i16_i16_Float_true_avx2:
+						return i16.ToBits(i16.FromBits(x).Add(i16.Zero()))
+					case class_i16_i16_Float_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i16_i16_Float_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i16.Lanes]i16.Elem)(out.At(group, at, i16.Size)))
+				continue
+			}
+			winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+2*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+3*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i16.Prefix(width)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i32_i32_Integer_false_avx2 = 8
@@ -5582,13 +7230,19 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_i32_Integer_false_avx2 {
-					best = func(best, x i32.Vec) i32.Vec {
-						if native_i32_i32_Integer_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i32_i32_Integer_false_avx2 || native_i32_i32_Integer_false_avx2 && indexed_i32_i32_Integer_false_avx2 {
+					best, _ = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+						if !indexed_i32_i32_Integer_false_avx2 {
+							return func(best, x i32.Vec) i32.Vec {
+								if skips_i32_i32_Integer_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -5613,15 +7267,19 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -5644,15 +7302,19 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -5675,15 +7337,19 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -5706,15 +7372,19 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -5737,15 +7407,19 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -5768,15 +7442,19 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -5799,15 +7477,19 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, slot))), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
@@ -5820,7 +7502,7 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt32x8()), blockSum.And(own.ToInt32x8())
 				}
-				if sum = sum.Add(blockSum); native_i32_i32_Integer_false_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i32_i32_Integer_false_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -5843,23 +7525,25 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Integer_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i32_i32_Integer_false_avx2 = 4
 
+const shortRow_i32_i32_Integer_false_avx2 = 24
+
 func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Integer_false_avx2)
-	own := i32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_i32_Integer_false_avx2)
+	own := i32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_false_avx2 && k < 0 {
 			k = lowest_i32_i32_Integer_false_avx2 - k
@@ -5875,7 +7559,7 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 		best := (*i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 i32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -5919,7 +7603,7 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_avx2 {
+							if skips_i32_i32_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -5943,7 +7627,7 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_avx2 {
+							if skips_i32_i32_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -5967,7 +7651,7 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_avx2 {
+							if skips_i32_i32_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -5991,7 +7675,7 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_avx2 {
+							if skips_i32_i32_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -6003,7 +7687,7 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToInt32x8().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_i32_Integer_false_avx2*streams_i32_i32_Integer_false_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_i32_Integer_false_avx2*streams_i32_i32_Integer_false_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_false_avx2 {
 						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
@@ -6021,7 +7705,7 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_false_avx2 {
+					if skips_i32_i32_Integer_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -6044,7 +7728,7 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_false_avx2 {
+				if skips_i32_i32_Integer_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -6056,7 +7740,7 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i32.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i32_i32_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_i32_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_i32_Integer_false_avx2 {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -6066,7 +7750,7 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				return false
 			}
 			if !indexed_i32_i32_Integer_false_avx2 {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -6079,7 +7763,34 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i32.FromBits(archsimd.BroadcastInt32x8(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_i32_Integer_false_avx2 {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						if native_i32_i32_Integer_false_avx2 {
+							return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+						}
+						return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+							if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+								return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt32x8().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -6101,7 +7812,7 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_false_avx2 {
 						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
@@ -6127,9 +7838,9 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Integer_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -6141,15 +7852,17 @@ const (
 
 const (
 	lowest_i32_i32_Integer_false_avx2 = -1 << (8*i32.Size - 1)
-	native_i32_i32_Integer_false_avx2 = class_i32_i32_Integer_false_avx2 == kernel.Native
+	skips_i32_i32_Integer_false_avx2  = class_i32_i32_Integer_false_avx2 == kernel.NativeSkipping
+	native_i32_i32_Integer_false_avx2 = class_i32_i32_Integer_false_avx2 == kernel.Native || skips_i32_i32_Integer_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Integer_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i32_i32_Integer_false_avx2, Across: across_i32_i32_Integer_false_avx2, Whole: whole_i32_i32_Integer_false_avx2}
 	if indexed_i32_i32_Integer_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Integer_false_avx2, Across: across_i32_i32_Integer_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Integer_false_avx2, Across: across_i32_i32_Integer_false_avx2, Values: values_i32_i32_Integer_false_avx2, Ties: ties_i32_i32_Integer_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_i32_Integer_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Integer_false_avx2, ties_i32_i32_Integer_false_avx2
 	}
 }
 
@@ -6164,15 +7877,20 @@ func values_i32_i32_Integer_false_avx2(s *kernel.Extremes, n int, rule *kernel.K
 	}(rule)
 	one := archsimd.BroadcastInt32x8(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i32_i32_Integer_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i32_i32_Integer_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, slot)))
+		func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := i32.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i32_i32_Integer_false_avx2:
+				return i32.ToBits(i32.FromBits(x).Add(i32.Zero()))
+			case class_i32_i32_Integer_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i32_i32_Integer_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -6208,6 +7926,130 @@ func ties_i32_i32_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i32_i32_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt32x8(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_false_avx2 && k < 0 {
+			k = lowest_i32_i32_Integer_false_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_false_avx2
+	}(rule)), i32.Zero()
+	if class_i32_i32_Integer_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i32.FromBits(nan)
+	}
+	var empty i32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_avx2 {
+					return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_i32_Integer_false_avx2 {
+				best = func(best, x i32.Vec) i32.Vec {
+					if skips_i32_i32_Integer_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+					if !indexed_i32_i32_Integer_false_avx2 {
+						return func(best, x i32.Vec) i32.Vec {
+							if skips_i32_i32_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i32_i32_Integer_false_avx2 || indexed_i32_i32_Integer_false_avx2 && class_i32_i32_Integer_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i32_i32_Integer_false_avx2 {
+				func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := i32.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i32_i32_Integer_false_avx2:
+						return i32.ToBits(i32.FromBits(x).Add(i32.Zero()))
+					case class_i32_i32_Integer_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i32_i32_Integer_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(out.At(group, at, i32.Size)))
+				continue
+			}
+			winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i32.Prefix(width)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i32_i32_Integer_true_avx2 = 8
@@ -6256,13 +8098,19 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_i32_Integer_true_avx2 {
-					best = func(best, x i32.Vec) i32.Vec {
-						if native_i32_i32_Integer_true_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i32_i32_Integer_true_avx2 || native_i32_i32_Integer_true_avx2 && indexed_i32_i32_Integer_true_avx2 {
+					best, _ = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+						if !indexed_i32_i32_Integer_true_avx2 {
+							return func(best, x i32.Vec) i32.Vec {
+								if skips_i32_i32_Integer_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -6287,15 +8135,19 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -6318,15 +8170,19 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -6349,15 +8205,19 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -6380,15 +8240,19 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -6411,15 +8275,19 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -6442,15 +8310,19 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -6473,15 +8345,19 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, slot))), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
@@ -6494,7 +8370,7 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt32x8()), blockSum.And(own.ToInt32x8())
 				}
-				if sum = sum.Add(blockSum); native_i32_i32_Integer_true_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i32_i32_Integer_true_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -6517,23 +8393,25 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Integer_true_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i32_i32_Integer_true_avx2 = 4
 
+const shortRow_i32_i32_Integer_true_avx2 = 24
+
 func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Integer_true_avx2)
-	own := i32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_i32_Integer_true_avx2)
+	own := i32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_true_avx2 && k < 0 {
 			k = lowest_i32_i32_Integer_true_avx2 - k
@@ -6549,7 +8427,7 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 i32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -6593,7 +8471,7 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_avx2 {
+							if skips_i32_i32_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -6617,7 +8495,7 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_avx2 {
+							if skips_i32_i32_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -6641,7 +8519,7 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_avx2 {
+							if skips_i32_i32_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -6665,7 +8543,7 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_avx2 {
+							if skips_i32_i32_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -6677,7 +8555,7 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToInt32x8().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_i32_Integer_true_avx2*streams_i32_i32_Integer_true_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_i32_Integer_true_avx2*streams_i32_i32_Integer_true_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_true_avx2 {
 						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
@@ -6695,7 +8573,7 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_true_avx2 {
+					if skips_i32_i32_Integer_true_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -6718,7 +8596,7 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_true_avx2 {
+				if skips_i32_i32_Integer_true_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -6730,7 +8608,7 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i32.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i32_i32_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_i32_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_i32_Integer_true_avx2 {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -6740,7 +8618,7 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i32_i32_Integer_true_avx2 {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -6753,7 +8631,34 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i32.FromBits(archsimd.BroadcastInt32x8(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_i32_Integer_true_avx2 {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						if native_i32_i32_Integer_true_avx2 {
+							return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+						}
+						return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+							if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+								return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt32x8().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -6775,7 +8680,7 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_true_avx2 {
 						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
@@ -6801,9 +8706,9 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Integer_true_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -6815,15 +8720,17 @@ const (
 
 const (
 	lowest_i32_i32_Integer_true_avx2 = -1 << (8*i32.Size - 1)
-	native_i32_i32_Integer_true_avx2 = class_i32_i32_Integer_true_avx2 == kernel.Native
+	skips_i32_i32_Integer_true_avx2  = class_i32_i32_Integer_true_avx2 == kernel.NativeSkipping
+	native_i32_i32_Integer_true_avx2 = class_i32_i32_Integer_true_avx2 == kernel.Native || skips_i32_i32_Integer_true_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Integer_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i32_i32_Integer_true_avx2, Across: across_i32_i32_Integer_true_avx2, Whole: whole_i32_i32_Integer_true_avx2}
 	if indexed_i32_i32_Integer_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Integer_true_avx2, Across: across_i32_i32_Integer_true_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Integer_true_avx2, Across: across_i32_i32_Integer_true_avx2, Values: values_i32_i32_Integer_true_avx2, Ties: ties_i32_i32_Integer_true_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_i32_Integer_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Integer_true_avx2, ties_i32_i32_Integer_true_avx2
 	}
 }
 
@@ -6838,15 +8745,20 @@ func values_i32_i32_Integer_true_avx2(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := archsimd.BroadcastInt32x8(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i32_i32_Integer_true_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i32_i32_Integer_true_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, slot)))
+		func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := i32.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i32_i32_Integer_true_avx2:
+				return i32.ToBits(i32.FromBits(x).Add(i32.Zero()))
+			case class_i32_i32_Integer_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i32_i32_Integer_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -6882,6 +8794,130 @@ func ties_i32_i32_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i32_i32_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt32x8(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_true_avx2 && k < 0 {
+			k = lowest_i32_i32_Integer_true_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_true_avx2
+	}(rule)), i32.Zero()
+	if class_i32_i32_Integer_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i32.FromBits(nan)
+	}
+	var empty i32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_avx2 {
+					return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_i32_Integer_true_avx2 {
+				best = func(best, x i32.Vec) i32.Vec {
+					if skips_i32_i32_Integer_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+					if !indexed_i32_i32_Integer_true_avx2 {
+						return func(best, x i32.Vec) i32.Vec {
+							if skips_i32_i32_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i32_i32_Integer_true_avx2 || indexed_i32_i32_Integer_true_avx2 && class_i32_i32_Integer_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i32_i32_Integer_true_avx2 {
+				func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := i32.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i32_i32_Integer_true_avx2:
+						return i32.ToBits(i32.FromBits(x).Add(i32.Zero()))
+					case class_i32_i32_Integer_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i32_i32_Integer_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(out.At(group, at, i32.Size)))
+				continue
+			}
+			winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i32.Prefix(width)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i32_i32_Float_false_avx2 = 8
@@ -6930,13 +8966,19 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_i32_Float_false_avx2 {
-					best = func(best, x i32.Vec) i32.Vec {
-						if native_i32_i32_Float_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i32_i32_Float_false_avx2 || native_i32_i32_Float_false_avx2 && indexed_i32_i32_Float_false_avx2 {
+					best, _ = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+						if !indexed_i32_i32_Float_false_avx2 {
+							return func(best, x i32.Vec) i32.Vec {
+								if skips_i32_i32_Float_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -6961,15 +9003,19 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -6992,15 +9038,19 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -7023,15 +9073,19 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -7054,15 +9108,19 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -7085,15 +9143,19 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -7116,15 +9178,19 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -7147,15 +9213,19 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, slot))), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
@@ -7168,7 +9238,7 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt32x8()), blockSum.And(own.ToInt32x8())
 				}
-				if sum = sum.Add(blockSum); native_i32_i32_Float_false_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i32_i32_Float_false_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -7191,23 +9261,25 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Float_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i32_i32_Float_false_avx2 = 4
 
+const shortRow_i32_i32_Float_false_avx2 = 24
+
 func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Float_false_avx2)
-	own := i32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_i32_Float_false_avx2)
+	own := i32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_false_avx2 && k < 0 {
 			k = lowest_i32_i32_Float_false_avx2 - k
@@ -7223,7 +9295,7 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 i32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -7267,7 +9339,7 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_avx2 {
+							if skips_i32_i32_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -7291,7 +9363,7 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_avx2 {
+							if skips_i32_i32_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -7315,7 +9387,7 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_avx2 {
+							if skips_i32_i32_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -7339,7 +9411,7 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_avx2 {
+							if skips_i32_i32_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -7351,7 +9423,7 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToInt32x8().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_i32_Float_false_avx2*streams_i32_i32_Float_false_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_i32_Float_false_avx2*streams_i32_i32_Float_false_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_false_avx2 {
 						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
@@ -7369,7 +9441,7 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Float_false_avx2 {
+					if skips_i32_i32_Float_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -7392,7 +9464,7 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Float_false_avx2 {
+				if skips_i32_i32_Float_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -7404,7 +9476,7 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i32.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i32_i32_Float_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_i32_Float_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_i32_Float_false_avx2 {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -7414,7 +9486,7 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i32_i32_Float_false_avx2 {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -7427,7 +9499,34 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i32.FromBits(archsimd.BroadcastInt32x8(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_i32_Float_false_avx2 {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						if native_i32_i32_Float_false_avx2 {
+							return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+						}
+						return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+							if class_i32_i32_Float_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i32_i32_Float_false_avx2 == kernel.Truth {
+								return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt32x8().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -7449,7 +9548,7 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_false_avx2 {
 						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
@@ -7475,9 +9574,9 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Float_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -7489,15 +9588,17 @@ const (
 
 const (
 	lowest_i32_i32_Float_false_avx2 = -1 << (8*i32.Size - 1)
-	native_i32_i32_Float_false_avx2 = class_i32_i32_Float_false_avx2 == kernel.Native
+	skips_i32_i32_Float_false_avx2  = class_i32_i32_Float_false_avx2 == kernel.NativeSkipping
+	native_i32_i32_Float_false_avx2 = class_i32_i32_Float_false_avx2 == kernel.Native || skips_i32_i32_Float_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Float_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i32_i32_Float_false_avx2, Across: across_i32_i32_Float_false_avx2, Whole: whole_i32_i32_Float_false_avx2}
 	if indexed_i32_i32_Float_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Float_false_avx2, Across: across_i32_i32_Float_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Float_false_avx2, Across: across_i32_i32_Float_false_avx2, Values: values_i32_i32_Float_false_avx2, Ties: ties_i32_i32_Float_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_i32_Float_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Float_false_avx2, ties_i32_i32_Float_false_avx2
 	}
 }
 
@@ -7512,15 +9613,20 @@ func values_i32_i32_Float_false_avx2(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := archsimd.BroadcastInt32x8(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i32_i32_Float_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i32_i32_Float_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, slot)))
+		func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := i32.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i32_i32_Float_false_avx2:
+				return i32.ToBits(i32.FromBits(x).Add(i32.Zero()))
+			case class_i32_i32_Float_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i32_i32_Float_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -7556,6 +9662,130 @@ func ties_i32_i32_Float_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i32_i32_Float_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt32x8(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_false_avx2 && k < 0 {
+			k = lowest_i32_i32_Float_false_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_false_avx2
+	}(rule)), i32.Zero()
+	if class_i32_i32_Float_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i32.FromBits(nan)
+	}
+	var empty i32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_avx2 {
+					return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Float_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Float_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_i32_Float_false_avx2 {
+				best = func(best, x i32.Vec) i32.Vec {
+					if skips_i32_i32_Float_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+					if !indexed_i32_i32_Float_false_avx2 {
+						return func(best, x i32.Vec) i32.Vec {
+							if skips_i32_i32_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i32_i32_Float_false_avx2 || indexed_i32_i32_Float_false_avx2 && class_i32_i32_Float_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i32_i32_Float_false_avx2 {
+				func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := i32.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i32_i32_Float_false_avx2:
+						return i32.ToBits(i32.FromBits(x).Add(i32.Zero()))
+					case class_i32_i32_Float_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i32_i32_Float_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(out.At(group, at, i32.Size)))
+				continue
+			}
+			winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i32.Prefix(width)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i32_i32_Float_true_avx2 = 8
@@ -7604,13 +9834,19 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_i32_Float_true_avx2 {
-					best = func(best, x i32.Vec) i32.Vec {
-						if native_i32_i32_Float_true_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i32_i32_Float_true_avx2 || native_i32_i32_Float_true_avx2 && indexed_i32_i32_Float_true_avx2 {
+					best, _ = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+						if !indexed_i32_i32_Float_true_avx2 {
+							return func(best, x i32.Vec) i32.Vec {
+								if skips_i32_i32_Float_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -7635,15 +9871,19 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -7666,15 +9906,19 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -7697,15 +9941,19 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -7728,15 +9976,19 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -7759,15 +10011,19 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -7790,15 +10046,19 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -7821,15 +10081,19 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, slot))), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
@@ -7842,7 +10106,7 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt32x8()), blockSum.And(own.ToInt32x8())
 				}
-				if sum = sum.Add(blockSum); native_i32_i32_Float_true_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i32_i32_Float_true_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -7865,23 +10129,25 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Float_true_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i32_i32_Float_true_avx2 = 4
 
+const shortRow_i32_i32_Float_true_avx2 = 24
+
 func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Float_true_avx2)
-	own := i32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_i32_Float_true_avx2)
+	own := i32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_true_avx2 && k < 0 {
 			k = lowest_i32_i32_Float_true_avx2 - k
@@ -7897,7 +10163,7 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 		best := (*i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 i32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -7941,7 +10207,7 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_avx2 {
+							if skips_i32_i32_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -7965,7 +10231,7 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_avx2 {
+							if skips_i32_i32_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -7989,7 +10255,7 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_avx2 {
+							if skips_i32_i32_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -8013,7 +10279,7 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_avx2 {
+							if skips_i32_i32_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -8025,7 +10291,7 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToInt32x8().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_i32_Float_true_avx2*streams_i32_i32_Float_true_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_i32_Float_true_avx2*streams_i32_i32_Float_true_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_true_avx2 {
 						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
@@ -8043,7 +10309,7 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Float_true_avx2 {
+					if skips_i32_i32_Float_true_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -8066,7 +10332,7 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Float_true_avx2 {
+				if skips_i32_i32_Float_true_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -8078,7 +10344,7 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i32.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i32_i32_Float_true_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_i32_Float_true_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_i32_Float_true_avx2 {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -8088,7 +10354,7 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				return false
 			}
 			if !indexed_i32_i32_Float_true_avx2 {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -8101,7 +10367,34 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i32.FromBits(archsimd.BroadcastInt32x8(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_i32_Float_true_avx2 {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						if native_i32_i32_Float_true_avx2 {
+							return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+						}
+						return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+							if class_i32_i32_Float_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i32_i32_Float_true_avx2 == kernel.Truth {
+								return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt32x8().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -8123,7 +10416,7 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_true_avx2 {
 						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
@@ -8149,9 +10442,9 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Float_true_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -8163,15 +10456,17 @@ const (
 
 const (
 	lowest_i32_i32_Float_true_avx2 = -1 << (8*i32.Size - 1)
-	native_i32_i32_Float_true_avx2 = class_i32_i32_Float_true_avx2 == kernel.Native
+	skips_i32_i32_Float_true_avx2  = class_i32_i32_Float_true_avx2 == kernel.NativeSkipping
+	native_i32_i32_Float_true_avx2 = class_i32_i32_Float_true_avx2 == kernel.Native || skips_i32_i32_Float_true_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Float_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i32_i32_Float_true_avx2, Across: across_i32_i32_Float_true_avx2, Whole: whole_i32_i32_Float_true_avx2}
 	if indexed_i32_i32_Float_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Float_true_avx2, Across: across_i32_i32_Float_true_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Float_true_avx2, Across: across_i32_i32_Float_true_avx2, Values: values_i32_i32_Float_true_avx2, Ties: ties_i32_i32_Float_true_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_i32_Float_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Float_true_avx2, ties_i32_i32_Float_true_avx2
 	}
 }
 
@@ -8186,15 +10481,20 @@ func values_i32_i32_Float_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyR
 	}(rule)
 	one := archsimd.BroadcastInt32x8(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i32_i32_Float_true_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i32_i32_Float_true_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, slot)))
+		func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := i32.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i32_i32_Float_true_avx2:
+				return i32.ToBits(i32.FromBits(x).Add(i32.Zero()))
+			case class_i32_i32_Float_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i32_i32_Float_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -8230,6 +10530,130 @@ func ties_i32_i32_Float_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i32_i32_Float_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt32x8(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_true_avx2 && k < 0 {
+			k = lowest_i32_i32_Float_true_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_true_avx2
+	}(rule)), i32.Zero()
+	if class_i32_i32_Float_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i32.FromBits(nan)
+	}
+	var empty i32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_avx2 {
+					return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Float_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Float_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_i32_Float_true_avx2 {
+				best = func(best, x i32.Vec) i32.Vec {
+					if skips_i32_i32_Float_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+					if !indexed_i32_i32_Float_true_avx2 {
+						return func(best, x i32.Vec) i32.Vec {
+							if skips_i32_i32_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i32_i32_Float_true_avx2 || indexed_i32_i32_Float_true_avx2 && class_i32_i32_Float_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i32_i32_Float_true_avx2 {
+				func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := i32.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i32_i32_Float_true_avx2:
+						return i32.ToBits(i32.FromBits(x).Add(i32.Zero()))
+					case class_i32_i32_Float_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i32_i32_Float_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(out.At(group, at, i32.Size)))
+				continue
+			}
+			winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i32.Prefix(width)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i64_i64_Integer_false_avx2 = 8
@@ -8278,13 +10702,19 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_i64_Integer_false_avx2 {
-					best = func(best, x i64.Vec) i64.Vec {
-						if native_i64_i64_Integer_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i64_i64_Integer_false_avx2 || native_i64_i64_Integer_false_avx2 && indexed_i64_i64_Integer_false_avx2 {
+					best, _ = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+						if !indexed_i64_i64_Integer_false_avx2 {
+							return func(best, x i64.Vec) i64.Vec {
+								if skips_i64_i64_Integer_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.IfElse(best.Greater(x), x)
+							}(best, x), winner
 						}
-						return best.IfElse(best.Greater(x), x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -8309,15 +10739,19 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -8340,15 +10774,19 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -8371,15 +10809,19 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -8402,15 +10844,19 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -8433,15 +10879,19 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -8464,15 +10914,19 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -8495,15 +10949,19 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, slot))), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
@@ -8516,7 +10974,7 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt64x4()), blockSum.And(own.ToInt64x4())
 				}
-				if sum = sum.Add(blockSum); native_i64_i64_Integer_false_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i64_i64_Integer_false_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -8535,23 +10993,25 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Integer_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i64_i64_Integer_false_avx2 = 4
 
+const shortRow_i64_i64_Integer_false_avx2 = 24
+
 func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Integer_false_avx2)
-	own := i64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_i64_Integer_false_avx2)
+	own := i64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_false_avx2 && k < 0 {
 			k = lowest_i64_i64_Integer_false_avx2 - k
@@ -8567,7 +11027,7 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 		best := (*i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 i64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -8611,7 +11071,7 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_avx2 {
+							if skips_i64_i64_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -8635,7 +11095,7 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_avx2 {
+							if skips_i64_i64_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -8659,7 +11119,7 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_avx2 {
+							if skips_i64_i64_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -8683,7 +11143,7 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_avx2 {
+							if skips_i64_i64_Integer_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -8695,7 +11155,7 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = (!i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)).Equal(i64.Zero()).ToInt64x4().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_i64_Integer_false_avx2*streams_i64_i64_Integer_false_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_i64_Integer_false_avx2*streams_i64_i64_Integer_false_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_false_avx2 {
 						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
@@ -8713,7 +11173,7 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_false_avx2 {
+					if skips_i64_i64_Integer_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.IfElse(best.Greater(x), x)
@@ -8736,7 +11196,7 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_false_avx2 {
+				if skips_i64_i64_Integer_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.IfElse(best.Greater(x), x)
@@ -8748,7 +11208,7 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i64.ToBits(x)
 			}(i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)), magnitude))
-			if native_i64_i64_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_i64_Integer_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_i64_Integer_false_avx2 {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -8758,7 +11218,7 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				return false
 			}
 			if !indexed_i64_i64_Integer_false_avx2 {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -8771,7 +11231,34 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i64.FromBits(archsimd.BroadcastInt64x4(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_i64_Integer_false_avx2 {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						if native_i64_i64_Integer_false_avx2 {
+							return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+						}
+						return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+							if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+								return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt64x4().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -8793,7 +11280,7 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_false_avx2 {
 						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
@@ -8819,9 +11306,9 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Integer_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -8833,15 +11320,17 @@ const (
 
 const (
 	lowest_i64_i64_Integer_false_avx2 = -1 << (8*i64.Size - 1)
-	native_i64_i64_Integer_false_avx2 = class_i64_i64_Integer_false_avx2 == kernel.Native
+	skips_i64_i64_Integer_false_avx2  = class_i64_i64_Integer_false_avx2 == kernel.NativeSkipping
+	native_i64_i64_Integer_false_avx2 = class_i64_i64_Integer_false_avx2 == kernel.Native || skips_i64_i64_Integer_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Integer_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i64_i64_Integer_false_avx2, Across: across_i64_i64_Integer_false_avx2, Whole: whole_i64_i64_Integer_false_avx2}
 	if indexed_i64_i64_Integer_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Integer_false_avx2, Across: across_i64_i64_Integer_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Integer_false_avx2, Across: across_i64_i64_Integer_false_avx2, Values: values_i64_i64_Integer_false_avx2, Ties: ties_i64_i64_Integer_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_i64_Integer_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Integer_false_avx2, ties_i64_i64_Integer_false_avx2
 	}
 }
 
@@ -8856,15 +11345,20 @@ func values_i64_i64_Integer_false_avx2(s *kernel.Extremes, n int, rule *kernel.K
 	}(rule)
 	one := archsimd.BroadcastInt64x4(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i64_i64_Integer_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i64_i64_Integer_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
-			x = i64.WithSign(k, k).Or(sign)
-		}
-		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, slot)))
+		func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := i64.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i64_i64_Integer_false_avx2:
+				return i64.ToBits(i64.FromBits(x).Add(i64.Zero()))
+			case class_i64_i64_Integer_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i64_i64_Integer_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+				return i64.WithSign(k, k).Or(sign)
+			}
+			return x
+		}(i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -8900,6 +11394,127 @@ func ties_i64_i64_Integer_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i64_i64_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt64x4(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_false_avx2 && k < 0 {
+			k = lowest_i64_i64_Integer_false_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_false_avx2
+	}(rule)), i64.Zero()
+	if class_i64_i64_Integer_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i64.FromBits(nan)
+	}
+	var empty i64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_avx2 {
+					return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_i64_Integer_false_avx2 {
+				best = func(best, x i64.Vec) i64.Vec {
+					if skips_i64_i64_Integer_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.IfElse(best.Greater(x), x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Integer_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Integer_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+					if !indexed_i64_i64_Integer_false_avx2 {
+						return func(best, x i64.Vec) i64.Vec {
+							if skips_i64_i64_Integer_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i64_i64_Integer_false_avx2 || indexed_i64_i64_Integer_false_avx2 && class_i64_i64_Integer_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i64_i64_Integer_false_avx2 {
+				func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := i64.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i64_i64_Integer_false_avx2:
+						return i64.ToBits(i64.FromBits(x).Add(i64.Zero()))
+					case class_i64_i64_Integer_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i64_i64_Integer_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+						return i64.WithSign(k, k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at, i64.Size)))
+				continue
+			}
+			winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i64.Prefix(width)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i64_i64_Integer_true_avx2 = 8
@@ -8948,13 +11563,19 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_i64_Integer_true_avx2 {
-					best = func(best, x i64.Vec) i64.Vec {
-						if native_i64_i64_Integer_true_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i64_i64_Integer_true_avx2 || native_i64_i64_Integer_true_avx2 && indexed_i64_i64_Integer_true_avx2 {
+					best, _ = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+						if !indexed_i64_i64_Integer_true_avx2 {
+							return func(best, x i64.Vec) i64.Vec {
+								if skips_i64_i64_Integer_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.IfElse(best.Greater(x), x)
+							}(best, x), winner
 						}
-						return best.IfElse(best.Greater(x), x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -8979,15 +11600,19 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -9010,15 +11635,19 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -9041,15 +11670,19 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -9072,15 +11705,19 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -9103,15 +11740,19 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -9134,15 +11775,19 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -9165,15 +11810,19 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, slot))), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
@@ -9186,7 +11835,7 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt64x4()), blockSum.And(own.ToInt64x4())
 				}
-				if sum = sum.Add(blockSum); native_i64_i64_Integer_true_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i64_i64_Integer_true_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -9205,23 +11854,25 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Integer_true_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i64_i64_Integer_true_avx2 = 4
 
+const shortRow_i64_i64_Integer_true_avx2 = 24
+
 func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Integer_true_avx2)
-	own := i64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_i64_Integer_true_avx2)
+	own := i64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_true_avx2 && k < 0 {
 			k = lowest_i64_i64_Integer_true_avx2 - k
@@ -9237,7 +11888,7 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 i64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -9281,7 +11932,7 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_avx2 {
+							if skips_i64_i64_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -9305,7 +11956,7 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_avx2 {
+							if skips_i64_i64_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -9329,7 +11980,7 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_avx2 {
+							if skips_i64_i64_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -9353,7 +12004,7 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_avx2 {
+							if skips_i64_i64_Integer_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -9365,7 +12016,7 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = (!i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)).Equal(i64.Zero()).ToInt64x4().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_i64_Integer_true_avx2*streams_i64_i64_Integer_true_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_i64_Integer_true_avx2*streams_i64_i64_Integer_true_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_true_avx2 {
 						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
@@ -9383,7 +12034,7 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_true_avx2 {
+					if skips_i64_i64_Integer_true_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.IfElse(best.Greater(x), x)
@@ -9406,7 +12057,7 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_true_avx2 {
+				if skips_i64_i64_Integer_true_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.IfElse(best.Greater(x), x)
@@ -9418,7 +12069,7 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i64.ToBits(x)
 			}(i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)), magnitude))
-			if native_i64_i64_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_i64_Integer_true_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_i64_Integer_true_avx2 {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -9428,7 +12079,7 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i64_i64_Integer_true_avx2 {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -9441,7 +12092,34 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i64.FromBits(archsimd.BroadcastInt64x4(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_i64_Integer_true_avx2 {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						if native_i64_i64_Integer_true_avx2 {
+							return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+						}
+						return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+							if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+								return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt64x4().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -9463,7 +12141,7 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_true_avx2 {
 						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
@@ -9489,9 +12167,9 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Integer_true_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -9503,15 +12181,17 @@ const (
 
 const (
 	lowest_i64_i64_Integer_true_avx2 = -1 << (8*i64.Size - 1)
-	native_i64_i64_Integer_true_avx2 = class_i64_i64_Integer_true_avx2 == kernel.Native
+	skips_i64_i64_Integer_true_avx2  = class_i64_i64_Integer_true_avx2 == kernel.NativeSkipping
+	native_i64_i64_Integer_true_avx2 = class_i64_i64_Integer_true_avx2 == kernel.Native || skips_i64_i64_Integer_true_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Integer_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i64_i64_Integer_true_avx2, Across: across_i64_i64_Integer_true_avx2, Whole: whole_i64_i64_Integer_true_avx2}
 	if indexed_i64_i64_Integer_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Integer_true_avx2, Across: across_i64_i64_Integer_true_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Integer_true_avx2, Across: across_i64_i64_Integer_true_avx2, Values: values_i64_i64_Integer_true_avx2, Ties: ties_i64_i64_Integer_true_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_i64_Integer_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Integer_true_avx2, ties_i64_i64_Integer_true_avx2
 	}
 }
 
@@ -9526,15 +12206,20 @@ func values_i64_i64_Integer_true_avx2(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := archsimd.BroadcastInt64x4(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i64_i64_Integer_true_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i64_i64_Integer_true_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
-			x = i64.WithSign(k, k).Or(sign)
-		}
-		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, slot)))
+		func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := i64.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i64_i64_Integer_true_avx2:
+				return i64.ToBits(i64.FromBits(x).Add(i64.Zero()))
+			case class_i64_i64_Integer_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i64_i64_Integer_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+				return i64.WithSign(k, k).Or(sign)
+			}
+			return x
+		}(i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -9570,6 +12255,127 @@ func ties_i64_i64_Integer_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i64_i64_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt64x4(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_true_avx2 && k < 0 {
+			k = lowest_i64_i64_Integer_true_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_true_avx2
+	}(rule)), i64.Zero()
+	if class_i64_i64_Integer_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i64.FromBits(nan)
+	}
+	var empty i64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_avx2 {
+					return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_i64_Integer_true_avx2 {
+				best = func(best, x i64.Vec) i64.Vec {
+					if skips_i64_i64_Integer_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.IfElse(best.Greater(x), x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Integer_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Integer_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+					if !indexed_i64_i64_Integer_true_avx2 {
+						return func(best, x i64.Vec) i64.Vec {
+							if skips_i64_i64_Integer_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i64_i64_Integer_true_avx2 || indexed_i64_i64_Integer_true_avx2 && class_i64_i64_Integer_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i64_i64_Integer_true_avx2 {
+				func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := i64.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i64_i64_Integer_true_avx2:
+						return i64.ToBits(i64.FromBits(x).Add(i64.Zero()))
+					case class_i64_i64_Integer_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i64_i64_Integer_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+						return i64.WithSign(k, k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at, i64.Size)))
+				continue
+			}
+			winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i64.Prefix(width)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i64_i64_Float_false_avx2 = 8
@@ -9618,13 +12424,19 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_i64_Float_false_avx2 {
-					best = func(best, x i64.Vec) i64.Vec {
-						if native_i64_i64_Float_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i64_i64_Float_false_avx2 || native_i64_i64_Float_false_avx2 && indexed_i64_i64_Float_false_avx2 {
+					best, _ = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+						if !indexed_i64_i64_Float_false_avx2 {
+							return func(best, x i64.Vec) i64.Vec {
+								if skips_i64_i64_Float_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.IfElse(best.Greater(x), x)
+							}(best, x), winner
 						}
-						return best.IfElse(best.Greater(x), x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -9649,15 +12461,19 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -9680,15 +12496,19 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -9711,15 +12531,19 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -9742,15 +12566,19 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -9773,15 +12601,19 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -9804,15 +12636,19 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -9835,15 +12671,19 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, slot))), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
@@ -9856,7 +12696,7 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt64x4()), blockSum.And(own.ToInt64x4())
 				}
-				if sum = sum.Add(blockSum); native_i64_i64_Float_false_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i64_i64_Float_false_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -9875,23 +12715,25 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Float_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i64_i64_Float_false_avx2 = 4
 
+const shortRow_i64_i64_Float_false_avx2 = 24
+
 func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Float_false_avx2)
-	own := i64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_i64_Float_false_avx2)
+	own := i64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_false_avx2 && k < 0 {
 			k = lowest_i64_i64_Float_false_avx2 - k
@@ -9907,7 +12749,7 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 i64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -9951,7 +12793,7 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_avx2 {
+							if skips_i64_i64_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -9975,7 +12817,7 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_avx2 {
+							if skips_i64_i64_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -9999,7 +12841,7 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_avx2 {
+							if skips_i64_i64_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -10023,7 +12865,7 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_avx2 {
+							if skips_i64_i64_Float_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -10035,7 +12877,7 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = (!i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)).Equal(i64.Zero()).ToInt64x4().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_i64_Float_false_avx2*streams_i64_i64_Float_false_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_i64_Float_false_avx2*streams_i64_i64_Float_false_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_false_avx2 {
 						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
@@ -10053,7 +12895,7 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Float_false_avx2 {
+					if skips_i64_i64_Float_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.IfElse(best.Greater(x), x)
@@ -10076,7 +12918,7 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Float_false_avx2 {
+				if skips_i64_i64_Float_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.IfElse(best.Greater(x), x)
@@ -10088,7 +12930,7 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i64.ToBits(x)
 			}(i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)), magnitude))
-			if native_i64_i64_Float_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_i64_Float_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_i64_Float_false_avx2 {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -10098,7 +12940,7 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i64_i64_Float_false_avx2 {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -10111,7 +12953,34 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i64.FromBits(archsimd.BroadcastInt64x4(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_i64_Float_false_avx2 {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						if native_i64_i64_Float_false_avx2 {
+							return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+						}
+						return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+							if class_i64_i64_Float_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i64_i64_Float_false_avx2 == kernel.Truth {
+								return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt64x4().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -10133,7 +13002,7 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_false_avx2 {
 						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
@@ -10159,9 +13028,9 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Float_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -10173,15 +13042,17 @@ const (
 
 const (
 	lowest_i64_i64_Float_false_avx2 = -1 << (8*i64.Size - 1)
-	native_i64_i64_Float_false_avx2 = class_i64_i64_Float_false_avx2 == kernel.Native
+	skips_i64_i64_Float_false_avx2  = class_i64_i64_Float_false_avx2 == kernel.NativeSkipping
+	native_i64_i64_Float_false_avx2 = class_i64_i64_Float_false_avx2 == kernel.Native || skips_i64_i64_Float_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Float_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i64_i64_Float_false_avx2, Across: across_i64_i64_Float_false_avx2, Whole: whole_i64_i64_Float_false_avx2}
 	if indexed_i64_i64_Float_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Float_false_avx2, Across: across_i64_i64_Float_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Float_false_avx2, Across: across_i64_i64_Float_false_avx2, Values: values_i64_i64_Float_false_avx2, Ties: ties_i64_i64_Float_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_i64_Float_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Float_false_avx2, ties_i64_i64_Float_false_avx2
 	}
 }
 
@@ -10196,15 +13067,20 @@ func values_i64_i64_Float_false_avx2(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := archsimd.BroadcastInt64x4(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i64_i64_Float_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i64_i64_Float_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
-			x = i64.WithSign(k, k).Or(sign)
-		}
-		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, slot)))
+		func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := i64.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i64_i64_Float_false_avx2:
+				return i64.ToBits(i64.FromBits(x).Add(i64.Zero()))
+			case class_i64_i64_Float_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i64_i64_Float_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+				return i64.WithSign(k, k).Or(sign)
+			}
+			return x
+		}(i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -10240,6 +13116,127 @@ func ties_i64_i64_Float_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i64_i64_Float_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt64x4(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_false_avx2 && k < 0 {
+			k = lowest_i64_i64_Float_false_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_false_avx2
+	}(rule)), i64.Zero()
+	if class_i64_i64_Float_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i64.FromBits(nan)
+	}
+	var empty i64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_avx2 {
+					return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Float_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Float_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_i64_Float_false_avx2 {
+				best = func(best, x i64.Vec) i64.Vec {
+					if skips_i64_i64_Float_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.IfElse(best.Greater(x), x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Float_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Float_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+					if !indexed_i64_i64_Float_false_avx2 {
+						return func(best, x i64.Vec) i64.Vec {
+							if skips_i64_i64_Float_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i64_i64_Float_false_avx2 || indexed_i64_i64_Float_false_avx2 && class_i64_i64_Float_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i64_i64_Float_false_avx2 {
+				func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := i64.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i64_i64_Float_false_avx2:
+						return i64.ToBits(i64.FromBits(x).Add(i64.Zero()))
+					case class_i64_i64_Float_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i64_i64_Float_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+						return i64.WithSign(k, k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at, i64.Size)))
+				continue
+			}
+			winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i64.Prefix(width)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i64_i64_Float_true_avx2 = 8
@@ -10288,13 +13285,19 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_i64_Float_true_avx2 {
-					best = func(best, x i64.Vec) i64.Vec {
-						if native_i64_i64_Float_true_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i64_i64_Float_true_avx2 || native_i64_i64_Float_true_avx2 && indexed_i64_i64_Float_true_avx2 {
+					best, _ = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+						if !indexed_i64_i64_Float_true_avx2 {
+							return func(best, x i64.Vec) i64.Vec {
+								if skips_i64_i64_Float_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.IfElse(best.Greater(x), x)
+							}(best, x), winner
 						}
-						return best.IfElse(best.Greater(x), x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -10319,15 +13322,19 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -10350,15 +13357,19 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -10381,15 +13392,19 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -10412,15 +13427,19 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -10443,15 +13462,19 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -10474,15 +13497,19 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -10505,15 +13532,19 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, slot))), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
@@ -10526,7 +13557,7 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt64x4()), blockSum.And(own.ToInt64x4())
 				}
-				if sum = sum.Add(blockSum); native_i64_i64_Float_true_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i64_i64_Float_true_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -10545,23 +13576,25 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Float_true_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i64_i64_Float_true_avx2 = 4
 
+const shortRow_i64_i64_Float_true_avx2 = 24
+
 func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Float_true_avx2)
-	own := i64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_i64_Float_true_avx2)
+	own := i64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_true_avx2 && k < 0 {
 			k = lowest_i64_i64_Float_true_avx2 - k
@@ -10577,7 +13610,7 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 		best := (*i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 i64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -10621,7 +13654,7 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_avx2 {
+							if skips_i64_i64_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -10645,7 +13678,7 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_avx2 {
+							if skips_i64_i64_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -10669,7 +13702,7 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_avx2 {
+							if skips_i64_i64_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -10693,7 +13726,7 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_avx2 {
+							if skips_i64_i64_Float_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -10705,7 +13738,7 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					stopped = (!i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)).Equal(i64.Zero()).ToInt64x4().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_i64_Float_true_avx2*streams_i64_i64_Float_true_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_i64_Float_true_avx2*streams_i64_i64_Float_true_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_true_avx2 {
 						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
@@ -10723,7 +13756,7 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Float_true_avx2 {
+					if skips_i64_i64_Float_true_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.IfElse(best.Greater(x), x)
@@ -10746,7 +13779,7 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Float_true_avx2 {
+				if skips_i64_i64_Float_true_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.IfElse(best.Greater(x), x)
@@ -10758,7 +13791,7 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i64.ToBits(x)
 			}(i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)), magnitude))
-			if native_i64_i64_Float_true_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_i64_Float_true_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_i64_Float_true_avx2 {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -10768,7 +13801,7 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				return false
 			}
 			if !indexed_i64_i64_Float_true_avx2 {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -10781,7 +13814,34 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i64.FromBits(archsimd.BroadcastInt64x4(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_i64_Float_true_avx2 {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						if native_i64_i64_Float_true_avx2 {
+							return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+						}
+						return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+							if class_i64_i64_Float_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i64_i64_Float_true_avx2 == kernel.Truth {
+								return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt64x4().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -10803,7 +13863,7 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_true_avx2 {
 						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
@@ -10829,9 +13889,9 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Float_true_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -10843,15 +13903,17 @@ const (
 
 const (
 	lowest_i64_i64_Float_true_avx2 = -1 << (8*i64.Size - 1)
-	native_i64_i64_Float_true_avx2 = class_i64_i64_Float_true_avx2 == kernel.Native
+	skips_i64_i64_Float_true_avx2  = class_i64_i64_Float_true_avx2 == kernel.NativeSkipping
+	native_i64_i64_Float_true_avx2 = class_i64_i64_Float_true_avx2 == kernel.Native || skips_i64_i64_Float_true_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Float_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i64_i64_Float_true_avx2, Across: across_i64_i64_Float_true_avx2, Whole: whole_i64_i64_Float_true_avx2}
 	if indexed_i64_i64_Float_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Float_true_avx2, Across: across_i64_i64_Float_true_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Float_true_avx2, Across: across_i64_i64_Float_true_avx2, Values: values_i64_i64_Float_true_avx2, Ties: ties_i64_i64_Float_true_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_i64_Float_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Float_true_avx2, ties_i64_i64_Float_true_avx2
 	}
 }
 
@@ -10866,15 +13928,20 @@ func values_i64_i64_Float_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyR
 	}(rule)
 	one := archsimd.BroadcastInt64x4(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i64_i64_Float_true_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i64_i64_Float_true_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
-			x = i64.WithSign(k, k).Or(sign)
-		}
-		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, slot)))
+		func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := i64.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i64_i64_Float_true_avx2:
+				return i64.ToBits(i64.FromBits(x).Add(i64.Zero()))
+			case class_i64_i64_Float_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i64_i64_Float_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+				return i64.WithSign(k, k).Or(sign)
+			}
+			return x
+		}(i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -10910,6 +13977,127 @@ func ties_i64_i64_Float_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i64_i64_Float_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt64x4(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_true_avx2 && k < 0 {
+			k = lowest_i64_i64_Float_true_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_true_avx2
+	}(rule)), i64.Zero()
+	if class_i64_i64_Float_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i64.FromBits(nan)
+	}
+	var empty i64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_avx2 {
+					return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Float_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Float_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_i64_Float_true_avx2 {
+				best = func(best, x i64.Vec) i64.Vec {
+					if skips_i64_i64_Float_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.IfElse(best.Greater(x), x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Float_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Float_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+					if !indexed_i64_i64_Float_true_avx2 {
+						return func(best, x i64.Vec) i64.Vec {
+							if skips_i64_i64_Float_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i64_i64_Float_true_avx2 || indexed_i64_i64_Float_true_avx2 && class_i64_i64_Float_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i64_i64_Float_true_avx2 {
+				func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := i64.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i64_i64_Float_true_avx2:
+						return i64.ToBits(i64.FromBits(x).Add(i64.Zero()))
+					case class_i64_i64_Float_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i64_i64_Float_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+						return i64.WithSign(k, k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at, i64.Size)))
+				continue
+			}
+			winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i64.Prefix(width)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i16_i16_Truth_false_avx2 = 8
@@ -10958,13 +14146,19 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i16_i16_Truth_false_avx2 {
-					best = func(best, x i16.Vec) i16.Vec {
-						if native_i16_i16_Truth_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i16_i16_Truth_false_avx2 || native_i16_i16_Truth_false_avx2 && indexed_i16_i16_Truth_false_avx2 {
+					best, _ = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+						if !indexed_i16_i16_Truth_false_avx2 {
+							return func(best, x i16.Vec) i16.Vec {
+								if skips_i16_i16_Truth_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -10989,15 +14183,19 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -11020,15 +14218,19 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -11051,15 +14253,19 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -11082,15 +14288,19 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -11113,15 +14323,19 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -11144,15 +14358,19 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -11175,15 +14393,19 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_avx2 {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, slot))), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
@@ -11196,7 +14418,7 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i16.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt16x16()), blockSum.And(own.ToInt16x16())
 				}
-				if sum = sum.Add(blockSum); native_i16_i16_Truth_false_avx2 && (!best.Equal(floor).ToInt16x16().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i16_i16_Truth_false_avx2 && (!best.Equal(floor).ToInt16x16().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -11227,23 +14449,25 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Truth_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Truth_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i16_i16_Truth_false_avx2 = 4
 
+const shortRow_i16_i16_Truth_false_avx2 = 24
+
 func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
 		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Truth_false_avx2)
-	own := i16.Prefix(t.Width - whole*i16.Lanes)
+	vectors := (t.Width - 1) / i16.Lanes
+	apart, advance, length := kernel.Streams(vectors, i16.Bytes, streams_i16_i16_Truth_false_avx2)
+	own := i16.Prefix(t.Width - vectors*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Truth_false_avx2 && k < 0 {
 			k = lowest_i16_i16_Truth_false_avx2 - k
@@ -11259,7 +14483,7 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
+			last := unsafe.Add(start, vectors*i16.Bytes)
 			var most_0, most_1, most_2, most_3 i16.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -11303,7 +14527,7 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_avx2 {
+							if skips_i16_i16_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -11327,7 +14551,7 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_avx2 {
+							if skips_i16_i16_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -11351,7 +14575,7 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_avx2 {
+							if skips_i16_i16_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -11375,7 +14599,7 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_avx2 {
+							if skips_i16_i16_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -11387,7 +14611,7 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i16.Zero()).ToInt16x16().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i16_i16_Truth_false_avx2*streams_i16_i16_Truth_false_avx2*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i16_i16_Truth_false_avx2*streams_i16_i16_Truth_false_avx2*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Truth_false_avx2 {
 						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
@@ -11405,7 +14629,7 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Truth_false_avx2 {
+					if skips_i16_i16_Truth_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -11428,7 +14652,7 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Truth_false_avx2 {
+				if skips_i16_i16_Truth_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -11440,7 +14664,7 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i16.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i16_i16_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
+			if skips_i16_i16_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i16.Elem {
 				if native_i16_i16_Truth_false_avx2 {
 					return -i16.Elem(rule.Infinity)
 				}
@@ -11450,7 +14674,7 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i16_i16_Truth_false_avx2 {
-				*best = max(*best, top)
+				*best = i16.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -11463,7 +14687,34 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i16.FromBits(archsimd.BroadcastInt16x16(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i16_i16_Truth_false_avx2 {
+				missed := i16.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i16.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						if native_i16_i16_Truth_false_avx2 {
+							return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+						}
+						return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+							if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+								return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt16x16().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -11485,7 +14736,7 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+			for ; from <= vectors*i16.Bytes; from += i16.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Truth_false_avx2 {
 						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
@@ -11511,9 +14762,9 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Truth_false_avx2 && rule.NaN > 0 && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Truth_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -11525,15 +14776,17 @@ const (
 
 const (
 	lowest_i16_i16_Truth_false_avx2 = -1 << (8*i16.Size - 1)
-	native_i16_i16_Truth_false_avx2 = class_i16_i16_Truth_false_avx2 == kernel.Native
+	skips_i16_i16_Truth_false_avx2  = class_i16_i16_Truth_false_avx2 == kernel.NativeSkipping
+	native_i16_i16_Truth_false_avx2 = class_i16_i16_Truth_false_avx2 == kernel.Native || skips_i16_i16_Truth_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Truth_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i16_i16_Truth_false_avx2, Across: across_i16_i16_Truth_false_avx2, Whole: whole_i16_i16_Truth_false_avx2}
 	if indexed_i16_i16_Truth_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Truth_false_avx2, Across: across_i16_i16_Truth_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Truth_false_avx2, Across: across_i16_i16_Truth_false_avx2, Values: values_i16_i16_Truth_false_avx2, Ties: ties_i16_i16_Truth_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i16_i16_Truth_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Truth_false_avx2, ties_i16_i16_Truth_false_avx2
 	}
 }
 
@@ -11548,15 +14801,20 @@ func values_i16_i16_Truth_false_avx2(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := archsimd.BroadcastInt16x16(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i16_i16_Truth_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i16_i16_Truth_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, slot)))
+		func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+			k := i16.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i16_i16_Truth_false_avx2:
+				return i16.ToBits(i16.FromBits(x).Add(i16.Zero()))
+			case class_i16_i16_Truth_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i16_i16_Truth_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -11592,6 +14850,136 @@ func ties_i16_i16_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i16_i16_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return archsimd.BroadcastInt16x16(i16.Elem(rule.Flip)), archsimd.BroadcastInt16x16(i16.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt16x16(i16.Elem(rule.Infinity)), archsimd.BroadcastInt16x16(i16.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt16x16(1), t.Rows, t.RowStride, t.Width, max(t.Width-i16.Lanes, 0)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Truth_false_avx2 && k < 0 {
+			k = lowest_i16_i16_Truth_false_avx2 - k
+		}
+		return i16.FromBits(archsimd.BroadcastInt16x16(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Truth_false_avx2 {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Truth_false_avx2
+	}(rule)), i16.Zero()
+	if class_i16_i16_Truth_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i16.FromBits(nan)
+	}
+	var empty i16.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i16.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_avx2 {
+					return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+					if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+						return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i16.Zero(), i16.Zero()
+			if skips_i16_i16_Truth_false_avx2 {
+				best = func(best, x i16.Vec) i16.Vec {
+					if skips_i16_i16_Truth_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_avx2 {
+						return i16.FromBits(archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p)).Xor(flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := archsimd.LoadInt16x16Array((*[i16.Lanes]i16.Elem)(p))
+						if class_i16_i16_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i16_i16_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i16.Zero()).ToInt16x16().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+					if !indexed_i16_i16_Truth_false_avx2 {
+						return func(best, x i16.Vec) i16.Vec {
+							if skips_i16_i16_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i16_i16_Truth_false_avx2 || indexed_i16_i16_Truth_false_avx2 && class_i16_i16_Truth_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i16_i16_Truth_false_avx2 {
+				func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+					k := i16.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i16_i16_Truth_false_avx2:
+						return i16.ToBits(i16.FromBits(x).Add(i16.Zero()))
+					case class_i16_i16_Truth_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i16_i16_Truth_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i16.Zero()).ToInt16x16()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i16.Lanes]i16.Elem)(out.At(group, at, i16.Size)))
+				continue
+			}
+			winner.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[2*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+2*i64.Lanes, 8)))
+				}
+				{
+					i16.LoadWide(unsafe.Pointer(&spill[3*i64.Lanes*i16.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+3*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i16.Prefix(width)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Truth_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
+	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i32_i32_Truth_false_avx2 = 8
@@ -11640,13 +15028,19 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_i32_Truth_false_avx2 {
-					best = func(best, x i32.Vec) i32.Vec {
-						if native_i32_i32_Truth_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i32_i32_Truth_false_avx2 || native_i32_i32_Truth_false_avx2 && indexed_i32_i32_Truth_false_avx2 {
+					best, _ = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+						if !indexed_i32_i32_Truth_false_avx2 {
+							return func(best, x i32.Vec) i32.Vec {
+								if skips_i32_i32_Truth_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -11671,15 +15065,19 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -11702,15 +15100,19 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -11733,15 +15135,19 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -11764,15 +15170,19 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -11795,15 +15205,19 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -11826,15 +15240,19 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -11857,15 +15275,19 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_avx2 {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, slot))), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
@@ -11878,7 +15300,7 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt32x8()), blockSum.And(own.ToInt32x8())
 				}
-				if sum = sum.Add(blockSum); native_i32_i32_Truth_false_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i32_i32_Truth_false_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -11901,23 +15323,25 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Truth_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Truth_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i32_i32_Truth_false_avx2 = 4
 
+const shortRow_i32_i32_Truth_false_avx2 = 24
+
 func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Truth_false_avx2)
-	own := i32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_i32_Truth_false_avx2)
+	own := i32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Truth_false_avx2 && k < 0 {
 			k = lowest_i32_i32_Truth_false_avx2 - k
@@ -11933,7 +15357,7 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 i32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -11977,7 +15401,7 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_avx2 {
+							if skips_i32_i32_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -12001,7 +15425,7 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_avx2 {
+							if skips_i32_i32_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -12025,7 +15449,7 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_avx2 {
+							if skips_i32_i32_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -12049,7 +15473,7 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_avx2 {
+							if skips_i32_i32_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -12061,7 +15485,7 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(i32.Zero()).ToInt32x8().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_i32_Truth_false_avx2*streams_i32_i32_Truth_false_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_i32_Truth_false_avx2*streams_i32_i32_Truth_false_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Truth_false_avx2 {
 						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
@@ -12079,7 +15503,7 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Truth_false_avx2 {
+					if skips_i32_i32_Truth_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -12102,7 +15526,7 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Truth_false_avx2 {
+				if skips_i32_i32_Truth_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -12114,7 +15538,7 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i32.ToBits(x)
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i32_i32_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_i32_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_i32_Truth_false_avx2 {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -12124,7 +15548,7 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i32_i32_Truth_false_avx2 {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -12137,7 +15561,34 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i32.FromBits(archsimd.BroadcastInt32x8(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_i32_Truth_false_avx2 {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						if native_i32_i32_Truth_false_avx2 {
+							return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+						}
+						return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+							if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+								return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt32x8().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -12159,7 +15610,7 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Truth_false_avx2 {
 						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
@@ -12185,9 +15636,9 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Truth_false_avx2 && rule.NaN > 0 && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Truth_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -12199,15 +15650,17 @@ const (
 
 const (
 	lowest_i32_i32_Truth_false_avx2 = -1 << (8*i32.Size - 1)
-	native_i32_i32_Truth_false_avx2 = class_i32_i32_Truth_false_avx2 == kernel.Native
+	skips_i32_i32_Truth_false_avx2  = class_i32_i32_Truth_false_avx2 == kernel.NativeSkipping
+	native_i32_i32_Truth_false_avx2 = class_i32_i32_Truth_false_avx2 == kernel.Native || skips_i32_i32_Truth_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Truth_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i32_i32_Truth_false_avx2, Across: across_i32_i32_Truth_false_avx2, Whole: whole_i32_i32_Truth_false_avx2}
 	if indexed_i32_i32_Truth_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Truth_false_avx2, Across: across_i32_i32_Truth_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Truth_false_avx2, Across: across_i32_i32_Truth_false_avx2, Values: values_i32_i32_Truth_false_avx2, Ties: ties_i32_i32_Truth_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_i32_Truth_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Truth_false_avx2, ties_i32_i32_Truth_false_avx2
 	}
 }
 
@@ -12222,15 +15675,20 @@ func values_i32_i32_Truth_false_avx2(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := archsimd.BroadcastInt32x8(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i32_i32_Truth_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i32_i32_Truth_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, slot)))
+		func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := i32.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i32_i32_Truth_false_avx2:
+				return i32.ToBits(i32.FromBits(x).Add(i32.Zero()))
+			case class_i32_i32_Truth_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i32_i32_Truth_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -12266,6 +15724,130 @@ func ties_i32_i32_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i32_i32_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt32x8(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Truth_false_avx2 && k < 0 {
+			k = lowest_i32_i32_Truth_false_avx2 - k
+		}
+		return i32.FromBits(archsimd.BroadcastInt32x8(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Truth_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Truth_false_avx2
+	}(rule)), i32.Zero()
+	if class_i32_i32_Truth_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i32.FromBits(nan)
+	}
+	var empty i32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_avx2 {
+					return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_i32_Truth_false_avx2 {
+				best = func(best, x i32.Vec) i32.Vec {
+					if skips_i32_i32_Truth_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_avx2 {
+						return i32.FromBits(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_i32_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_i32_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+					if !indexed_i32_i32_Truth_false_avx2 {
+						return func(best, x i32.Vec) i32.Vec {
+							if skips_i32_i32_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i32_i32_Truth_false_avx2 || indexed_i32_i32_Truth_false_avx2 && class_i32_i32_Truth_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i32_i32_Truth_false_avx2 {
+				func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := i32.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i32_i32_Truth_false_avx2:
+						return i32.ToBits(i32.FromBits(x).Add(i32.Zero()))
+					case class_i32_i32_Truth_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i32_i32_Truth_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(out.At(group, at, i32.Size)))
+				continue
+			}
+			winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i32.Prefix(width)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Truth_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i64_i64_Truth_false_avx2 = 8
@@ -12314,13 +15896,19 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_i64_Truth_false_avx2 {
-					best = func(best, x i64.Vec) i64.Vec {
-						if native_i64_i64_Truth_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i64_i64_Truth_false_avx2 || native_i64_i64_Truth_false_avx2 && indexed_i64_i64_Truth_false_avx2 {
+					best, _ = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+						if !indexed_i64_i64_Truth_false_avx2 {
+							return func(best, x i64.Vec) i64.Vec {
+								if skips_i64_i64_Truth_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.IfElse(best.Greater(x), x)
+							}(best, x), winner
 						}
-						return best.IfElse(best.Greater(x), x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -12345,15 +15933,19 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -12376,15 +15968,19 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -12407,15 +16003,19 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -12438,15 +16038,19 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -12469,15 +16073,19 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -12500,15 +16108,19 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -12531,15 +16143,19 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_avx2 {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.IfElse(best.Greater(x), x)
+								}(best, x), winner
 							}
-							return best.IfElse(best.Greater(x), x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, slot))), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
@@ -12552,7 +16168,7 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.And(own.ToInt64x4()), blockSum.And(own.ToInt64x4())
 				}
-				if sum = sum.Add(blockSum); native_i64_i64_Truth_false_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i64_i64_Truth_false_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -12571,23 +16187,25 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Truth_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Truth_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i64_i64_Truth_false_avx2 = 4
 
+const shortRow_i64_i64_Truth_false_avx2 = 24
+
 func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Truth_false_avx2)
-	own := i64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_i64_Truth_false_avx2)
+	own := i64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Truth_false_avx2 && k < 0 {
 			k = lowest_i64_i64_Truth_false_avx2 - k
@@ -12603,7 +16221,7 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 i64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -12647,7 +16265,7 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_avx2 {
+							if skips_i64_i64_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -12671,7 +16289,7 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_avx2 {
+							if skips_i64_i64_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -12695,7 +16313,7 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_avx2 {
+							if skips_i64_i64_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -12719,7 +16337,7 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_avx2 {
+							if skips_i64_i64_Truth_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.IfElse(best.Greater(x), x)
@@ -12731,7 +16349,7 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = (!i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)).Equal(i64.Zero()).ToInt64x4().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_i64_Truth_false_avx2*streams_i64_i64_Truth_false_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_i64_Truth_false_avx2*streams_i64_i64_Truth_false_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Truth_false_avx2 {
 						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
@@ -12749,7 +16367,7 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Truth_false_avx2 {
+					if skips_i64_i64_Truth_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.IfElse(best.Greater(x), x)
@@ -12772,7 +16390,7 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Truth_false_avx2 {
+				if skips_i64_i64_Truth_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.IfElse(best.Greater(x), x)
@@ -12784,7 +16402,7 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i64.ToBits(x)
 			}(i64.Max(most_0.IfElse(most_0.Greater(most_1), most_1), most_2.IfElse(most_2.Greater(most_3), most_3)), magnitude))
-			if native_i64_i64_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_i64_Truth_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_i64_Truth_false_avx2 {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -12794,7 +16412,7 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i64_i64_Truth_false_avx2 {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -12807,7 +16425,34 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i64.FromBits(archsimd.BroadcastInt64x4(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_i64_Truth_false_avx2 {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						if native_i64_i64_Truth_false_avx2 {
+							return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+						}
+						return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+							if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+								return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt64x4().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -12829,7 +16474,7 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Truth_false_avx2 {
 						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
@@ -12855,9 +16500,9 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Truth_false_avx2 && rule.NaN > 0 && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Truth_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -12869,15 +16514,17 @@ const (
 
 const (
 	lowest_i64_i64_Truth_false_avx2 = -1 << (8*i64.Size - 1)
-	native_i64_i64_Truth_false_avx2 = class_i64_i64_Truth_false_avx2 == kernel.Native
+	skips_i64_i64_Truth_false_avx2  = class_i64_i64_Truth_false_avx2 == kernel.NativeSkipping
+	native_i64_i64_Truth_false_avx2 = class_i64_i64_Truth_false_avx2 == kernel.Native || skips_i64_i64_Truth_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Truth_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i64_i64_Truth_false_avx2, Across: across_i64_i64_Truth_false_avx2, Whole: whole_i64_i64_Truth_false_avx2}
 	if indexed_i64_i64_Truth_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Truth_false_avx2, Across: across_i64_i64_Truth_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Truth_false_avx2, Across: across_i64_i64_Truth_false_avx2, Values: values_i64_i64_Truth_false_avx2, Ties: ties_i64_i64_Truth_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_i64_Truth_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Truth_false_avx2, ties_i64_i64_Truth_false_avx2
 	}
 }
 
@@ -12892,15 +16539,20 @@ func values_i64_i64_Truth_false_avx2(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := archsimd.BroadcastInt64x4(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i64_i64_Truth_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i64_i64_Truth_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
-			x = i64.WithSign(k, k).Or(sign)
-		}
-		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, slot)))
+		func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := i64.ToBits(best)
+			x := k.Xor(flip)
+			switch {
+			case native_i64_i64_Truth_false_avx2:
+				return i64.ToBits(i64.FromBits(x).Add(i64.Zero()))
+			case class_i64_i64_Truth_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i64_i64_Truth_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+				return i64.WithSign(k, k).Or(sign)
+			}
+			return x
+		}(i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, slot)))), flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -12936,6 +16588,127 @@ func ties_i64_i64_Truth_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i64_i64_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt64x4(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Truth_false_avx2 && k < 0 {
+			k = lowest_i64_i64_Truth_false_avx2 - k
+		}
+		return i64.FromBits(archsimd.BroadcastInt64x4(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Truth_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Truth_false_avx2
+	}(rule)), i64.Zero()
+	if class_i64_i64_Truth_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = i64.FromBits(nan)
+	}
+	var empty i64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_avx2 {
+					return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_i64_Truth_false_avx2 {
+				best = func(best, x i64.Vec) i64.Vec {
+					if skips_i64_i64_Truth_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.IfElse(best.Greater(x), x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_avx2 {
+						return i64.FromBits(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_i64_Truth_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_i64_Truth_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+					if !indexed_i64_i64_Truth_false_avx2 {
+						return func(best, x i64.Vec) i64.Vec {
+							if skips_i64_i64_Truth_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.IfElse(best.Greater(x), x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i64_i64_Truth_false_avx2 || indexed_i64_i64_Truth_false_avx2 && class_i64_i64_Truth_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i64_i64_Truth_false_avx2 {
+				func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := i64.ToBits(best)
+					x := k.Xor(flip)
+					switch {
+					case native_i64_i64_Truth_false_avx2:
+						return i64.ToBits(i64.FromBits(x).Add(i64.Zero()))
+					case class_i64_i64_Truth_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i64_i64_Truth_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+						return i64.WithSign(k, k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at, i64.Size)))
+				continue
+			}
+			winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := i64.Prefix(width)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Truth_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i32_f32_Native_false_avx2 = 8
@@ -12984,13 +16757,19 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_f32_Native_false_avx2 {
-					best = func(best, x f32.Vec) f32.Vec {
-						if native_i32_f32_Native_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i32_f32_Native_false_avx2 || native_i32_f32_Native_false_avx2 && indexed_i32_f32_Native_false_avx2 {
+					best, _ = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+						if !indexed_i32_f32_Native_false_avx2 {
+							return func(best, x f32.Vec) f32.Vec {
+								if skips_i32_f32_Native_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -13015,15 +16794,19 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -13046,15 +16829,19 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -13077,15 +16864,19 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -13108,15 +16899,19 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -13139,15 +16934,19 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -13170,15 +16969,19 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -13201,15 +17004,19 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, slot))), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
@@ -13222,7 +17029,7 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
 				}
-				if sum = sum.Add(blockSum); native_i32_f32_Native_false_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i32_f32_Native_false_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -13245,23 +17052,25 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_f32_Native_false_avx2 && rule.NaN > 0 && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i32_f32_Native_false_avx2 = 4
 
+const shortRow_i32_f32_Native_false_avx2 = 24
+
 func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_f32_Native_false_avx2)
-	own := f32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_f32_Native_false_avx2)
+	own := f32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_false_avx2 && k < 0 {
 			k = lowest_i32_f32_Native_false_avx2 - k
@@ -13277,7 +17086,7 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 f32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -13321,7 +17130,7 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_avx2 {
+							if skips_i32_f32_Native_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -13345,7 +17154,7 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_avx2 {
+							if skips_i32_f32_Native_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -13369,7 +17178,7 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_avx2 {
+							if skips_i32_f32_Native_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -13393,7 +17202,7 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_avx2 {
+							if skips_i32_f32_Native_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -13405,7 +17214,7 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f32.Zero()).ToInt32x8().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_f32_Native_false_avx2*streams_i32_f32_Native_false_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_f32_Native_false_avx2*streams_i32_f32_Native_false_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_false_avx2 {
 						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
@@ -13423,7 +17232,7 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
-					if native_i32_f32_Native_false_avx2 {
+					if skips_i32_f32_Native_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -13446,7 +17255,7 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x f32.Vec) f32.Vec {
-				if native_i32_f32_Native_false_avx2 {
+				if skips_i32_f32_Native_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -13458,7 +17267,7 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return x.ToBits().BitsToInt32()
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i32_f32_Native_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_f32_Native_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_f32_Native_false_avx2 {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -13468,7 +17277,7 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i32_f32_Native_false_avx2 {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -13481,7 +17290,34 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_f32_Native_false_avx2 {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+						if native_i32_f32_Native_false_avx2 {
+							return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+						}
+						return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+							if class_i32_f32_Native_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i32_f32_Native_false_avx2 == kernel.Truth {
+								return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt32x8().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -13503,7 +17339,7 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_false_avx2 {
 						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
@@ -13529,9 +17365,9 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_f32_Native_false_avx2 && rule.NaN > 0 && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -13543,15 +17379,17 @@ const (
 
 const (
 	lowest_i32_f32_Native_false_avx2 = -1 << (8*i32.Size - 1)
-	native_i32_f32_Native_false_avx2 = class_i32_f32_Native_false_avx2 == kernel.Native
+	skips_i32_f32_Native_false_avx2  = class_i32_f32_Native_false_avx2 == kernel.NativeSkipping
+	native_i32_f32_Native_false_avx2 = class_i32_f32_Native_false_avx2 == kernel.Native || skips_i32_f32_Native_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_Native_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i32_f32_Native_false_avx2, Across: across_i32_f32_Native_false_avx2, Whole: whole_i32_f32_Native_false_avx2}
 	if indexed_i32_f32_Native_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_f32_Native_false_avx2, Across: across_i32_f32_Native_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_f32_Native_false_avx2, Across: across_i32_f32_Native_false_avx2, Values: values_i32_f32_Native_false_avx2, Ties: ties_i32_f32_Native_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_f32_Native_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_Native_false_avx2, ties_i32_f32_Native_false_avx2
 	}
 }
 
@@ -13566,15 +17404,20 @@ func values_i32_f32_Native_false_avx2(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := archsimd.BroadcastInt32x8(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i32_f32_Native_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i32_f32_Native_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, slot)))
+		func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := best.ToBits().BitsToInt32()
+			x := k.Xor(flip)
+			switch {
+			case native_i32_f32_Native_false_avx2:
+				return x.ToBits().BitsToFloat32().Add(f32.Zero()).ToBits().BitsToInt32()
+			case class_i32_f32_Native_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i32_f32_Native_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, slot))).ToBits().BitsToFloat32(), flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -13610,6 +17453,130 @@ func ties_i32_f32_Native_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i32_f32_Native_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt32x8(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_false_avx2 && k < 0 {
+			k = lowest_i32_f32_Native_false_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_false_avx2
+	}(rule)), f32.Zero()
+	if class_i32_f32_Native_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = nan.ToBits().BitsToFloat32()
+	}
+	var empty f32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_false_avx2 {
+					return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_Native_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_Native_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_f32_Native_false_avx2 {
+				best = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_Native_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_Native_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_Native_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+					if !indexed_i32_f32_Native_false_avx2 {
+						return func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i32_f32_Native_false_avx2 || indexed_i32_f32_Native_false_avx2 && class_i32_f32_Native_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i32_f32_Native_false_avx2 {
+				func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := best.ToBits().BitsToInt32()
+					x := k.Xor(flip)
+					switch {
+					case native_i32_f32_Native_false_avx2:
+						return x.ToBits().BitsToFloat32().Add(f32.Zero()).ToBits().BitsToInt32()
+					case class_i32_f32_Native_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i32_f32_Native_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(out.At(group, at, i32.Size)))
+				continue
+			}
+			winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := f32.Prefix(width)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i32_f32_Native_true_avx2 = 8
@@ -13658,13 +17625,19 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_f32_Native_true_avx2 {
-					best = func(best, x f32.Vec) f32.Vec {
-						if native_i32_f32_Native_true_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i32_f32_Native_true_avx2 || native_i32_f32_Native_true_avx2 && indexed_i32_f32_Native_true_avx2 {
+					best, _ = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+						if !indexed_i32_f32_Native_true_avx2 {
+							return func(best, x f32.Vec) f32.Vec {
+								if skips_i32_f32_Native_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -13689,15 +17662,19 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -13720,15 +17697,19 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -13751,15 +17732,19 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -13782,15 +17767,19 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -13813,15 +17802,19 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -13844,15 +17837,19 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -13875,15 +17872,19 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, slot))), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
@@ -13896,7 +17897,7 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
 				}
-				if sum = sum.Add(blockSum); native_i32_f32_Native_true_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i32_f32_Native_true_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -13919,23 +17920,25 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_f32_Native_true_avx2 && rule.NaN > 0 && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i32_f32_Native_true_avx2 = 4
 
+const shortRow_i32_f32_Native_true_avx2 = 24
+
 func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_f32_Native_true_avx2)
-	own := f32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_f32_Native_true_avx2)
+	own := f32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_true_avx2 && k < 0 {
 			k = lowest_i32_f32_Native_true_avx2 - k
@@ -13951,7 +17954,7 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 f32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -13995,7 +17998,7 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_avx2 {
+							if skips_i32_f32_Native_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -14019,7 +18022,7 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_avx2 {
+							if skips_i32_f32_Native_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -14043,7 +18046,7 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_avx2 {
+							if skips_i32_f32_Native_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -14067,7 +18070,7 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_avx2 {
+							if skips_i32_f32_Native_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -14079,7 +18082,7 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f32.Zero()).ToInt32x8().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_f32_Native_true_avx2*streams_i32_f32_Native_true_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_f32_Native_true_avx2*streams_i32_f32_Native_true_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_true_avx2 {
 						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
@@ -14097,7 +18100,7 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
-					if native_i32_f32_Native_true_avx2 {
+					if skips_i32_f32_Native_true_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -14120,7 +18123,7 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x f32.Vec) f32.Vec {
-				if native_i32_f32_Native_true_avx2 {
+				if skips_i32_f32_Native_true_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -14132,7 +18135,7 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return x.ToBits().BitsToInt32()
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i32_f32_Native_true_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_f32_Native_true_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_f32_Native_true_avx2 {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -14142,7 +18145,7 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i32_f32_Native_true_avx2 {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -14155,7 +18158,34 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_f32_Native_true_avx2 {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+						if native_i32_f32_Native_true_avx2 {
+							return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+						}
+						return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+							if class_i32_f32_Native_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i32_f32_Native_true_avx2 == kernel.Truth {
+								return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt32x8().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -14177,7 +18207,7 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_true_avx2 {
 						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
@@ -14203,9 +18233,9 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_f32_Native_true_avx2 && rule.NaN > 0 && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -14217,15 +18247,17 @@ const (
 
 const (
 	lowest_i32_f32_Native_true_avx2 = -1 << (8*i32.Size - 1)
-	native_i32_f32_Native_true_avx2 = class_i32_f32_Native_true_avx2 == kernel.Native
+	skips_i32_f32_Native_true_avx2  = class_i32_f32_Native_true_avx2 == kernel.NativeSkipping
+	native_i32_f32_Native_true_avx2 = class_i32_f32_Native_true_avx2 == kernel.Native || skips_i32_f32_Native_true_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_Native_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i32_f32_Native_true_avx2, Across: across_i32_f32_Native_true_avx2, Whole: whole_i32_f32_Native_true_avx2}
 	if indexed_i32_f32_Native_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_f32_Native_true_avx2, Across: across_i32_f32_Native_true_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_f32_Native_true_avx2, Across: across_i32_f32_Native_true_avx2, Values: values_i32_f32_Native_true_avx2, Ties: ties_i32_f32_Native_true_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_f32_Native_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_Native_true_avx2, ties_i32_f32_Native_true_avx2
 	}
 }
 
@@ -14240,15 +18272,20 @@ func values_i32_f32_Native_true_avx2(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := archsimd.BroadcastInt32x8(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i32_f32_Native_true_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i32_f32_Native_true_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
-			x = k.MulSign(k).Or(sign)
-		}
-		x.StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, slot)))
+		func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := best.ToBits().BitsToInt32()
+			x := k.Xor(flip)
+			switch {
+			case native_i32_f32_Native_true_avx2:
+				return x.ToBits().BitsToFloat32().Add(f32.Zero()).ToBits().BitsToInt32()
+			case class_i32_f32_Native_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i32_f32_Native_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, slot))).ToBits().BitsToFloat32(), flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -14284,6 +18321,1866 @@ func ties_i32_f32_Native_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i32_f32_Native_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt32x8(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_true_avx2 && k < 0 {
+			k = lowest_i32_f32_Native_true_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_true_avx2
+	}(rule)), f32.Zero()
+	if class_i32_f32_Native_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = nan.ToBits().BitsToFloat32()
+	}
+	var empty f32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_true_avx2 {
+					return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_Native_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_Native_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_f32_Native_true_avx2 {
+				best = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_Native_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_Native_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_Native_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+					if !indexed_i32_f32_Native_true_avx2 {
+						return func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i32_f32_Native_true_avx2 || indexed_i32_f32_Native_true_avx2 && class_i32_f32_Native_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i32_f32_Native_true_avx2 {
+				func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := best.ToBits().BitsToInt32()
+					x := k.Xor(flip)
+					switch {
+					case native_i32_f32_Native_true_avx2:
+						return x.ToBits().BitsToFloat32().Add(f32.Zero()).ToBits().BitsToInt32()
+					case class_i32_f32_Native_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i32_f32_Native_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(out.At(group, at, i32.Size)))
+				continue
+			}
+			winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := f32.Prefix(width)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const block_i32_f32_NativeSkipping_false_avx2 = 8
+
+func across_i32_f32_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, width := archsimd.BroadcastInt32x8(1), t.Width
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_false_avx2 && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_false_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_false_avx2
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		for b := 0; b*block_i32_f32_NativeSkipping_false_avx2 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_f32_NativeSkipping_false_avx2 {
+				first, spacing = b*block_i32_f32_NativeSkipping_false_avx2, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_false_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if skips_i32_f32_NativeSkipping_false_avx2 || native_i32_f32_NativeSkipping_false_avx2 && indexed_i32_f32_NativeSkipping_false_avx2 {
+					best, _ = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+						if !indexed_i32_f32_NativeSkipping_false_avx2 {
+							return func(best, x f32.Vec) f32.Vec {
+								if skips_i32_f32_NativeSkipping_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
+						}
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_NativeSkipping_false_avx2(s, slot))), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_f32_NativeSkipping_false_avx2 {
+						return x.ToBits().BitsToInt32().And(magnitude).MulSign(x.ToBits().BitsToInt32())
+					}
+					return x.ToBits().BitsToInt32()
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
+				}
+				if sum = sum.Add(blockSum); skips_i32_f32_NativeSkipping_false_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_NativeSkipping_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i32_f32_NativeSkipping_false_avx2 && (!beats.ToInt32x8().IsZero()) {
+					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i32_f32_NativeSkipping_false_avx2 = 4
+
+const shortRow_i32_f32_NativeSkipping_false_avx2 = 24
+
+func along_i32_f32_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_f32_NativeSkipping_false_avx2)
+	own := f32.Prefix(t.Width - vectors*i32.Lanes)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_false_avx2 && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_false_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_false_avx2
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_f32_NativeSkipping_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, vectors*i32.Bytes)
+			var most_0, most_1, most_2, most_3 f32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			rowSum := f32.Zero()
+			stopped := false
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
+				var x_0, x_1, x_2, x_3 f32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, apart)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, apart)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, apart)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, apart)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f32.Zero()).ToInt32x8().IsZero())
+				}
+			}
+			for p := unsafe.Add(start, vectors/streams_i32_f32_NativeSkipping_false_avx2*streams_i32_f32_NativeSkipping_false_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_false_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_NativeSkipping_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_NativeSkipping_false_avx2 {
+					return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if skips_i32_f32_NativeSkipping_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.Masked(own)))
+			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_f32_NativeSkipping_false_avx2 {
+					return x.ToBits().BitsToInt32().And(magnitude).MulSign(x.ToBits().BitsToInt32())
+				}
+				return x.ToBits().BitsToInt32()
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if skips_i32_f32_NativeSkipping_false_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_f32_NativeSkipping_false_avx2 {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_f32_NativeSkipping_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i32_f32_NativeSkipping_false_avx2 {
+				*best = i32.Elem(max(int64(*best), int64(top)))
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) f32.Vec {
+				if native_i32_f32_NativeSkipping_false_avx2 && k < 0 {
+					k = lowest_i32_f32_NativeSkipping_false_avx2 - k
+				}
+				return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+			}(top), 0
+			if vectors <= shortRow_i32_f32_NativeSkipping_false_avx2 {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+						if native_i32_f32_NativeSkipping_false_avx2 {
+							return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+						}
+						return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+							if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+								return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt32x8().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
+				from = 3 * apart
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_NativeSkipping_false_avx2 - 2 - 0) * apart
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_NativeSkipping_false_avx2 - 2 - 1) * apart
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_NativeSkipping_false_avx2 - 2 - 2) * apart
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_false_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt32x8().IsZero() {
+					column = min(column, from/i32.Size+f32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i32_f32_NativeSkipping_false_avx2   = kernel.NativeSkipping
+	indexed_i32_f32_NativeSkipping_false_avx2 = false
+)
+
+const (
+	lowest_i32_f32_NativeSkipping_false_avx2 = -1 << (8*i32.Size - 1)
+	skips_i32_f32_NativeSkipping_false_avx2  = class_i32_f32_NativeSkipping_false_avx2 == kernel.NativeSkipping
+	native_i32_f32_NativeSkipping_false_avx2 = class_i32_f32_NativeSkipping_false_avx2 == kernel.Native || skips_i32_f32_NativeSkipping_false_avx2
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_NativeSkipping_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i32_f32_NativeSkipping_false_avx2, Across: across_i32_f32_NativeSkipping_false_avx2, Whole: whole_i32_f32_NativeSkipping_false_avx2}
+	if indexed_i32_f32_NativeSkipping_false_avx2 {
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_f32_NativeSkipping_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_NativeSkipping_false_avx2, ties_i32_f32_NativeSkipping_false_avx2
+	}
+}
+
+func keyAt_i32_f32_NativeSkipping_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_f32_NativeSkipping_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := best.ToBits().BitsToInt32()
+			x := k.Xor(flip)
+			switch {
+			case native_i32_f32_NativeSkipping_false_avx2:
+				return x.ToBits().BitsToFloat32().Add(f32.Zero()).ToBits().BitsToInt32()
+			case class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i32_f32_NativeSkipping_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_NativeSkipping_false_avx2(s, slot))).ToBits().BitsToFloat32(), flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_NativeSkipping_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i32_f32_NativeSkipping_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	width := t.Width
+	for group := range t.Groups {
+		best, own := archsimd.BroadcastInt32x8((*(*i32.Elem)(keyAt_i32_f32_NativeSkipping_false_avx2(s, group)))), keyAt_i32_f32_NativeSkipping_false_avx2(s, group*t.Pitch)
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < width; column += i32.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(own, column*i32.Size)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
+			}
+			marks = unsafe.Add(marks, t.Width)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i32_f32_NativeSkipping_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt32x8(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_false_avx2 && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_false_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_false_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_false_avx2
+	}(rule)), f32.Zero()
+	if class_i32_f32_NativeSkipping_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = nan.ToBits().BitsToFloat32()
+	}
+	var empty f32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_NativeSkipping_false_avx2 {
+					return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_f32_NativeSkipping_false_avx2 {
+				best = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_NativeSkipping_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_false_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_NativeSkipping_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+					if !indexed_i32_f32_NativeSkipping_false_avx2 {
+						return func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i32_f32_NativeSkipping_false_avx2 || indexed_i32_f32_NativeSkipping_false_avx2 && class_i32_f32_NativeSkipping_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i32_f32_NativeSkipping_false_avx2 {
+				func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := best.ToBits().BitsToInt32()
+					x := k.Xor(flip)
+					switch {
+					case native_i32_f32_NativeSkipping_false_avx2:
+						return x.ToBits().BitsToFloat32().Add(f32.Zero()).ToBits().BitsToInt32()
+					case class_i32_f32_NativeSkipping_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i32_f32_NativeSkipping_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(out.At(group, at, i32.Size)))
+				continue
+			}
+			winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := f32.Prefix(width)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const block_i32_f32_NativeSkipping_true_avx2 = 8
+
+func across_i32_f32_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, width := archsimd.BroadcastInt32x8(1), t.Width
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_true_avx2 && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_true_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_true_avx2
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		for b := 0; b*block_i32_f32_NativeSkipping_true_avx2 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_f32_NativeSkipping_true_avx2 {
+				first, spacing = b*block_i32_f32_NativeSkipping_true_avx2, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_true_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if skips_i32_f32_NativeSkipping_true_avx2 || native_i32_f32_NativeSkipping_true_avx2 && indexed_i32_f32_NativeSkipping_true_avx2 {
+					best, _ = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+						if !indexed_i32_f32_NativeSkipping_true_avx2 {
+							return func(best, x f32.Vec) f32.Vec {
+								if skips_i32_f32_NativeSkipping_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
+						}
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_avx2 {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_NativeSkipping_true_avx2(s, slot))), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_f32_NativeSkipping_true_avx2 {
+						return x.ToBits().BitsToInt32().And(magnitude).MulSign(x.ToBits().BitsToInt32())
+					}
+					return x.ToBits().BitsToInt32()
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
+				}
+				if sum = sum.Add(blockSum); skips_i32_f32_NativeSkipping_true_avx2 && (!best.Equal(floor).ToInt32x8().IsZero()) {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_NativeSkipping_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i32_f32_NativeSkipping_true_avx2 && (!beats.ToInt32x8().IsZero()) {
+					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])), s.Index.At(slot+1*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i32_f32_NativeSkipping_true_avx2 = 4
+
+const shortRow_i32_f32_NativeSkipping_true_avx2 = 24
+
+func along_i32_f32_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_f32_NativeSkipping_true_avx2)
+	own := f32.Prefix(t.Width - vectors*i32.Lanes)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_true_avx2 && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_true_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_true_avx2
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_f32_NativeSkipping_true_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, vectors*i32.Bytes)
+			var most_0, most_1, most_2, most_3 f32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			rowSum := f32.Zero()
+			stopped := false
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
+				var x_0, x_1, x_2, x_3 f32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, apart)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, apart)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, apart)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, apart)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f32.Zero()).ToInt32x8().IsZero())
+				}
+			}
+			for p := unsafe.Add(start, vectors/streams_i32_f32_NativeSkipping_true_avx2*streams_i32_f32_NativeSkipping_true_avx2*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_true_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_NativeSkipping_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_NativeSkipping_true_avx2 {
+					return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if skips_i32_f32_NativeSkipping_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.Masked(own)))
+			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_f32_NativeSkipping_true_avx2 {
+					return x.ToBits().BitsToInt32().And(magnitude).MulSign(x.ToBits().BitsToInt32())
+				}
+				return x.ToBits().BitsToInt32()
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if skips_i32_f32_NativeSkipping_true_avx2 && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_f32_NativeSkipping_true_avx2 {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_f32_NativeSkipping_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i32_f32_NativeSkipping_true_avx2 {
+				*best = i32.Elem(max(int64(*best), int64(top)))
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) f32.Vec {
+				if native_i32_f32_NativeSkipping_true_avx2 && k < 0 {
+					k = lowest_i32_f32_NativeSkipping_true_avx2 - k
+				}
+				return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+			}(top), 0
+			if vectors <= shortRow_i32_f32_NativeSkipping_true_avx2 {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+						if native_i32_f32_NativeSkipping_true_avx2 {
+							return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+						}
+						return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+							if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+								return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt32x8().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
+				from = 3 * apart
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_NativeSkipping_true_avx2 - 2 - 0) * apart
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_NativeSkipping_true_avx2 - 2 - 1) * apart
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt32x8().IsZero() {
+							from = (streams_i32_f32_NativeSkipping_true_avx2 - 2 - 2) * apart
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_true_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt32x8().IsZero() {
+					column = min(column, from/i32.Size+f32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i32_f32_NativeSkipping_true_avx2   = kernel.NativeSkipping
+	indexed_i32_f32_NativeSkipping_true_avx2 = true
+)
+
+const (
+	lowest_i32_f32_NativeSkipping_true_avx2 = -1 << (8*i32.Size - 1)
+	skips_i32_f32_NativeSkipping_true_avx2  = class_i32_f32_NativeSkipping_true_avx2 == kernel.NativeSkipping
+	native_i32_f32_NativeSkipping_true_avx2 = class_i32_f32_NativeSkipping_true_avx2 == kernel.Native || skips_i32_f32_NativeSkipping_true_avx2
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_NativeSkipping_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i32_f32_NativeSkipping_true_avx2, Across: across_i32_f32_NativeSkipping_true_avx2, Whole: whole_i32_f32_NativeSkipping_true_avx2}
+	if indexed_i32_f32_NativeSkipping_true_avx2 {
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_f32_NativeSkipping_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_NativeSkipping_true_avx2, ties_i32_f32_NativeSkipping_true_avx2
+	}
+}
+
+func keyAt_i32_f32_NativeSkipping_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_f32_NativeSkipping_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt32x8(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := best.ToBits().BitsToInt32()
+			x := k.Xor(flip)
+			switch {
+			case native_i32_f32_NativeSkipping_true_avx2:
+				return x.ToBits().BitsToFloat32().Add(f32.Zero()).ToBits().BitsToInt32()
+			case class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i32_f32_NativeSkipping_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+				return k.MulSign(k).Or(sign)
+			}
+			return x
+		}(archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_NativeSkipping_true_avx2(s, slot))).ToBits().BitsToFloat32(), flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_NativeSkipping_true_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i32_f32_NativeSkipping_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	width := t.Width
+	for group := range t.Groups {
+		best, own := archsimd.BroadcastInt32x8((*(*i32.Elem)(keyAt_i32_f32_NativeSkipping_true_avx2(s, group)))), keyAt_i32_f32_NativeSkipping_true_avx2(s, group*t.Pitch)
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < width; column += i32.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(unsafe.Add(own, column*i32.Size)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan).Equal(best)
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
+			}
+			marks = unsafe.Add(marks, t.Width)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i32_f32_NativeSkipping_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return archsimd.BroadcastInt32x8(i32.Elem(rule.Flip)), archsimd.BroadcastInt32x8(i32.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt32x8(i32.Elem(rule.Infinity)), archsimd.BroadcastInt32x8(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt32x8(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_true_avx2 && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_true_avx2 - k
+		}
+		return archsimd.BroadcastInt32x8(k).ToBits().BitsToFloat32()
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_true_avx2 {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_true_avx2
+	}(rule)), f32.Zero()
+	if class_i32_f32_NativeSkipping_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = nan.ToBits().BitsToFloat32()
+	}
+	var empty f32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_NativeSkipping_true_avx2 {
+					return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+					if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+						return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_f32_NativeSkipping_true_avx2 {
+				best = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_NativeSkipping_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_true_avx2 {
+						return archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p)).Xor(flip).ToBits().BitsToFloat32()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(p))
+						if class_i32_f32_NativeSkipping_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth {
+							return size.Equal(i32.Zero()).ToInt32x8().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), size.MulSign(x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat32()
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+					if !indexed_i32_f32_NativeSkipping_true_avx2 {
+						return func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i32_f32_NativeSkipping_true_avx2 || indexed_i32_f32_NativeSkipping_true_avx2 && class_i32_f32_NativeSkipping_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i32_f32_NativeSkipping_true_avx2 {
+				func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := best.ToBits().BitsToInt32()
+					x := k.Xor(flip)
+					switch {
+					case native_i32_f32_NativeSkipping_true_avx2:
+						return x.ToBits().BitsToFloat32().Add(f32.Zero()).ToBits().BitsToInt32()
+					case class_i32_f32_NativeSkipping_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i32_f32_NativeSkipping_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i32.Zero()).ToInt32x8()).AndNot(magnitude)
+						return k.MulSign(k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i32.Lanes]i32.Elem)(out.At(group, at, i32.Size)))
+				continue
+			}
+			winner.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+				{
+					i32.LoadWide(unsafe.Pointer(&spill[1*i64.Lanes*i32.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+1*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := f32.Prefix(width)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i64_f64_Native_false_avx2 = 8
@@ -14332,13 +20229,19 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_f64_Native_false_avx2 {
-					best = func(best, x f64.Vec) f64.Vec {
-						if native_i64_f64_Native_false_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i64_f64_Native_false_avx2 || native_i64_f64_Native_false_avx2 && indexed_i64_f64_Native_false_avx2 {
+					best, _ = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+						if !indexed_i64_f64_Native_false_avx2 {
+							return func(best, x f64.Vec) f64.Vec {
+								if skips_i64_f64_Native_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -14363,15 +20266,19 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -14394,15 +20301,19 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -14425,15 +20336,19 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -14456,15 +20371,19 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -14487,15 +20406,19 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -14518,15 +20441,19 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -14549,15 +20476,19 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, slot))), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
@@ -14570,7 +20501,7 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
 				}
-				if sum = sum.Add(blockSum); native_i64_f64_Native_false_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i64_f64_Native_false_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -14589,23 +20520,25 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_f64_Native_false_avx2 && rule.NaN > 0 && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i64_f64_Native_false_avx2 = 4
 
+const shortRow_i64_f64_Native_false_avx2 = 24
+
 func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_f64_Native_false_avx2)
-	own := f64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_f64_Native_false_avx2)
+	own := f64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_false_avx2 && k < 0 {
 			k = lowest_i64_f64_Native_false_avx2 - k
@@ -14621,7 +20554,7 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 f64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -14665,7 +20598,7 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_avx2 {
+							if skips_i64_f64_Native_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -14689,7 +20622,7 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_avx2 {
+							if skips_i64_f64_Native_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -14713,7 +20646,7 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_avx2 {
+							if skips_i64_f64_Native_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -14737,7 +20670,7 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_avx2 {
+							if skips_i64_f64_Native_false_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -14749,7 +20682,7 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f64.Zero()).ToInt64x4().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_f64_Native_false_avx2*streams_i64_f64_Native_false_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_f64_Native_false_avx2*streams_i64_f64_Native_false_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_false_avx2 {
 						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
@@ -14767,7 +20700,7 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
-					if native_i64_f64_Native_false_avx2 {
+					if skips_i64_f64_Native_false_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -14790,7 +20723,7 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x f64.Vec) f64.Vec {
-				if native_i64_f64_Native_false_avx2 {
+				if skips_i64_f64_Native_false_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -14802,7 +20735,7 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return x.ToBits().BitsToInt64()
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i64_f64_Native_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_f64_Native_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_f64_Native_false_avx2 {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -14812,7 +20745,7 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i64_f64_Native_false_avx2 {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -14825,7 +20758,34 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_f64_Native_false_avx2 {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+						if native_i64_f64_Native_false_avx2 {
+							return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+						}
+						return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+							if class_i64_f64_Native_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i64_f64_Native_false_avx2 == kernel.Truth {
+								return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt64x4().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -14847,7 +20807,7 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_false_avx2 {
 						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
@@ -14873,9 +20833,9 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_f64_Native_false_avx2 && rule.NaN > 0 && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -14887,15 +20847,17 @@ const (
 
 const (
 	lowest_i64_f64_Native_false_avx2 = -1 << (8*i64.Size - 1)
-	native_i64_f64_Native_false_avx2 = class_i64_f64_Native_false_avx2 == kernel.Native
+	skips_i64_f64_Native_false_avx2  = class_i64_f64_Native_false_avx2 == kernel.NativeSkipping
+	native_i64_f64_Native_false_avx2 = class_i64_f64_Native_false_avx2 == kernel.Native || skips_i64_f64_Native_false_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_Native_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i64_f64_Native_false_avx2, Across: across_i64_f64_Native_false_avx2, Whole: whole_i64_f64_Native_false_avx2}
 	if indexed_i64_f64_Native_false_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_f64_Native_false_avx2, Across: across_i64_f64_Native_false_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_f64_Native_false_avx2, Across: across_i64_f64_Native_false_avx2, Values: values_i64_f64_Native_false_avx2, Ties: ties_i64_f64_Native_false_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_f64_Native_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_Native_false_avx2, ties_i64_f64_Native_false_avx2
 	}
 }
 
@@ -14910,15 +20872,20 @@ func values_i64_f64_Native_false_avx2(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := archsimd.BroadcastInt64x4(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i64_f64_Native_false_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i64_f64_Native_false_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
-			x = i64.WithSign(k, k).Or(sign)
-		}
-		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, slot)))
+		func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := best.ToBits().BitsToInt64()
+			x := k.Xor(flip)
+			switch {
+			case native_i64_f64_Native_false_avx2:
+				return x.ToBits().BitsToFloat64().Add(f64.Zero()).ToBits().BitsToInt64()
+			case class_i64_f64_Native_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i64_f64_Native_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+				return i64.WithSign(k, k).Or(sign)
+			}
+			return x
+		}(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, slot))).ToBits().BitsToFloat64(), flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -14954,6 +20921,127 @@ func ties_i64_f64_Native_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i64_f64_Native_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt64x4(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_false_avx2 && k < 0 {
+			k = lowest_i64_f64_Native_false_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_false_avx2
+	}(rule)), f64.Zero()
+	if class_i64_f64_Native_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = nan.ToBits().BitsToFloat64()
+	}
+	var empty f64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_false_avx2 {
+					return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_Native_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_Native_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_f64_Native_false_avx2 {
+				best = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_Native_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_Native_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_Native_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+					if !indexed_i64_f64_Native_false_avx2 {
+						return func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_Native_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i64_f64_Native_false_avx2 || indexed_i64_f64_Native_false_avx2 && class_i64_f64_Native_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i64_f64_Native_false_avx2 {
+				func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := best.ToBits().BitsToInt64()
+					x := k.Xor(flip)
+					switch {
+					case native_i64_f64_Native_false_avx2:
+						return x.ToBits().BitsToFloat64().Add(f64.Zero()).ToBits().BitsToInt64()
+					case class_i64_f64_Native_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i64_f64_Native_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+						return i64.WithSign(k, k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at, i64.Size)))
+				continue
+			}
+			winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := f64.Prefix(width)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 const block_i64_f64_Native_true_avx2 = 8
@@ -15002,13 +21090,19 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_f64_Native_true_avx2 {
-					best = func(best, x f64.Vec) f64.Vec {
-						if native_i64_f64_Native_true_avx2 {
-							return x.IfElse(x.Greater(best), best)
+				if skips_i64_f64_Native_true_avx2 || native_i64_f64_Native_true_avx2 && indexed_i64_f64_Native_true_avx2 {
+					best, _ = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+						if !indexed_i64_f64_Native_true_avx2 {
+							return func(best, x f64.Vec) f64.Vec {
+								if skips_i64_f64_Native_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
 						}
-						return best.Max(x)
-					}(floor, x)
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -15033,15 +21127,19 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 1+1 {
@@ -15064,15 +21162,19 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 2+1 {
@@ -15095,15 +21197,19 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 3+1 {
@@ -15126,15 +21232,19 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 4+1 {
@@ -15157,15 +21267,19 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 5+1 {
@@ -15188,15 +21302,19 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 					{
 						if rows == 6+1 {
@@ -15219,15 +21337,19 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_avx2 {
-							winner = row.IfElse(x.Greater(best), winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_avx2 {
-								return x.IfElse(x.Greater(best), best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
 							}
-							return best.Max(x)
-						}(best, x), blockSum.Add(x)
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
 					}
 				}
 				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, slot))), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
@@ -15240,7 +21362,7 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
 				}
-				if sum = sum.Add(blockSum); native_i64_f64_Native_true_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
+				if sum = sum.Add(blockSum); skips_i64_f64_Native_true_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -15259,23 +21381,25 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_f64_Native_true_avx2 && rule.NaN > 0 && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
 
 const streams_i64_f64_Native_true_avx2 = 4
 
+const shortRow_i64_f64_Native_true_avx2 = 24
+
 func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
 			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_f64_Native_true_avx2)
-	own := f64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_f64_Native_true_avx2)
+	own := f64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_true_avx2 && k < 0 {
 			k = lowest_i64_f64_Native_true_avx2 - k
@@ -15291,7 +21415,7 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 f64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -15335,7 +21459,7 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_avx2 {
+							if skips_i64_f64_Native_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -15359,7 +21483,7 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_avx2 {
+							if skips_i64_f64_Native_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -15383,7 +21507,7 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_avx2 {
+							if skips_i64_f64_Native_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -15407,7 +21531,7 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_avx2 {
+							if skips_i64_f64_Native_true_avx2 {
 								return x.IfElse(x.Greater(best), best)
 							}
 							return best.Max(x)
@@ -15419,7 +21543,7 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f64.Zero()).ToInt64x4().IsZero())
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_f64_Native_true_avx2*streams_i64_f64_Native_true_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_f64_Native_true_avx2*streams_i64_f64_Native_true_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_true_avx2 {
 						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
@@ -15437,7 +21561,7 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
-					if native_i64_f64_Native_true_avx2 {
+					if skips_i64_f64_Native_true_avx2 {
 						return x.IfElse(x.Greater(best), best)
 					}
 					return best.Max(x)
@@ -15460,7 +21584,7 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x f64.Vec) f64.Vec {
-				if native_i64_f64_Native_true_avx2 {
+				if skips_i64_f64_Native_true_avx2 {
 					return x.IfElse(x.Greater(best), best)
 				}
 				return best.Max(x)
@@ -15472,7 +21596,7 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return x.ToBits().BitsToInt64()
 			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
-			if native_i64_f64_Native_true_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_f64_Native_true_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_f64_Native_true_avx2 {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -15482,7 +21606,7 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i64_f64_Native_true_avx2 {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -15495,7 +21619,34 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_f64_Native_true_avx2 {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+						if native_i64_f64_Native_true_avx2 {
+							return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+						}
+						return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+							if class_i64_f64_Native_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i64_f64_Native_true_avx2 == kernel.Truth {
+								return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt64x4().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -15517,7 +21668,7 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_true_avx2 {
 						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
@@ -15543,9 +21694,9 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_f64_Native_true_avx2 && rule.NaN > 0 && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
 	archsimd.ClearAVXUpperBits()
 	return sure
 }
@@ -15557,15 +21708,17 @@ const (
 
 const (
 	lowest_i64_f64_Native_true_avx2 = -1 << (8*i64.Size - 1)
-	native_i64_f64_Native_true_avx2 = class_i64_f64_Native_true_avx2 == kernel.Native
+	skips_i64_f64_Native_true_avx2  = class_i64_f64_Native_true_avx2 == kernel.NativeSkipping
+	native_i64_f64_Native_true_avx2 = class_i64_f64_Native_true_avx2 == kernel.Native || skips_i64_f64_Native_true_avx2
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_Native_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i64_f64_Native_true_avx2, Across: across_i64_f64_Native_true_avx2, Whole: whole_i64_f64_Native_true_avx2}
 	if indexed_i64_f64_Native_true_avx2 {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_f64_Native_true_avx2, Across: across_i64_f64_Native_true_avx2}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_f64_Native_true_avx2, Across: across_i64_f64_Native_true_avx2, Values: values_i64_f64_Native_true_avx2, Ties: ties_i64_f64_Native_true_avx2}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_f64_Native_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_Native_true_avx2, ties_i64_f64_Native_true_avx2
 	}
 }
 
@@ -15580,15 +21733,20 @@ func values_i64_f64_Native_true_avx2(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := archsimd.BroadcastInt64x4(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, slot)))
-		x := k.Xor(flip)
-		if class_i64_f64_Native_true_avx2 == kernel.Truth {
-			x = x.Add(one)
-		} else if class_i64_f64_Native_true_avx2 == kernel.Float {
-			sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
-			x = i64.WithSign(k, k).Or(sign)
-		}
-		x.StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, slot)))
+		func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := best.ToBits().BitsToInt64()
+			x := k.Xor(flip)
+			switch {
+			case native_i64_f64_Native_true_avx2:
+				return x.ToBits().BitsToFloat64().Add(f64.Zero()).ToBits().BitsToInt64()
+			case class_i64_f64_Native_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i64_f64_Native_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+				return i64.WithSign(k, k).Or(sign)
+			}
+			return x
+		}(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, slot))).ToBits().BitsToFloat64(), flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, slot)))
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -15624,4 +21782,1847 @@ func ties_i64_f64_Native_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i64_f64_Native_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt64x4(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_true_avx2 && k < 0 {
+			k = lowest_i64_f64_Native_true_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_true_avx2
+	}(rule)), f64.Zero()
+	if class_i64_f64_Native_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = nan.ToBits().BitsToFloat64()
+	}
+	var empty f64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_true_avx2 {
+					return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_Native_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_Native_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_f64_Native_true_avx2 {
+				best = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_Native_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_Native_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_Native_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+					if !indexed_i64_f64_Native_true_avx2 {
+						return func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_Native_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i64_f64_Native_true_avx2 || indexed_i64_f64_Native_true_avx2 && class_i64_f64_Native_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i64_f64_Native_true_avx2 {
+				func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := best.ToBits().BitsToInt64()
+					x := k.Xor(flip)
+					switch {
+					case native_i64_f64_Native_true_avx2:
+						return x.ToBits().BitsToFloat64().Add(f64.Zero()).ToBits().BitsToInt64()
+					case class_i64_f64_Native_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i64_f64_Native_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+						return i64.WithSign(k, k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at, i64.Size)))
+				continue
+			}
+			winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := f64.Prefix(width)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const block_i64_f64_NativeSkipping_false_avx2 = 8
+
+func across_i64_f64_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, width := archsimd.BroadcastInt64x4(1), t.Width
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_false_avx2 && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_false_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_false_avx2
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		for b := 0; b*block_i64_f64_NativeSkipping_false_avx2 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_f64_NativeSkipping_false_avx2 {
+				first, spacing = b*block_i64_f64_NativeSkipping_false_avx2, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_false_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if skips_i64_f64_NativeSkipping_false_avx2 || native_i64_f64_NativeSkipping_false_avx2 && indexed_i64_f64_NativeSkipping_false_avx2 {
+					best, _ = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+						if !indexed_i64_f64_NativeSkipping_false_avx2 {
+							return func(best, x f64.Vec) f64.Vec {
+								if skips_i64_f64_NativeSkipping_false_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
+						}
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_NativeSkipping_false_avx2(s, slot))), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_f64_NativeSkipping_false_avx2 {
+						return i64.WithSign(x.ToBits().BitsToInt64().And(magnitude), x.ToBits().BitsToInt64())
+					}
+					return x.ToBits().BitsToInt64()
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
+				}
+				if sum = sum.Add(blockSum); skips_i64_f64_NativeSkipping_false_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_NativeSkipping_false_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i64_f64_NativeSkipping_false_avx2 && (!beats.ToInt64x4().IsZero()) {
+					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i64_f64_NativeSkipping_false_avx2 = 4
+
+const shortRow_i64_f64_NativeSkipping_false_avx2 = 24
+
+func along_i64_f64_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_f64_NativeSkipping_false_avx2)
+	own := f64.Prefix(t.Width - vectors*i64.Lanes)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_false_avx2 && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_false_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_false_avx2
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_f64_NativeSkipping_false_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, vectors*i64.Bytes)
+			var most_0, most_1, most_2, most_3 f64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			rowSum := f64.Zero()
+			stopped := false
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
+				var x_0, x_1, x_2, x_3 f64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, apart)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, apart)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, apart)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, apart)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f64.Zero()).ToInt64x4().IsZero())
+				}
+			}
+			for p := unsafe.Add(start, vectors/streams_i64_f64_NativeSkipping_false_avx2*streams_i64_f64_NativeSkipping_false_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_false_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_NativeSkipping_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_NativeSkipping_false_avx2 {
+					return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if skips_i64_f64_NativeSkipping_false_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.Masked(own)))
+			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_f64_NativeSkipping_false_avx2 {
+					return i64.WithSign(x.ToBits().BitsToInt64().And(magnitude), x.ToBits().BitsToInt64())
+				}
+				return x.ToBits().BitsToInt64()
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if skips_i64_f64_NativeSkipping_false_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_f64_NativeSkipping_false_avx2 {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_f64_NativeSkipping_false_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i64_f64_NativeSkipping_false_avx2 {
+				*best = i64.Elem(max(int64(*best), int64(top)))
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) f64.Vec {
+				if native_i64_f64_NativeSkipping_false_avx2 && k < 0 {
+					k = lowest_i64_f64_NativeSkipping_false_avx2 - k
+				}
+				return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+			}(top), 0
+			if vectors <= shortRow_i64_f64_NativeSkipping_false_avx2 {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+						if native_i64_f64_NativeSkipping_false_avx2 {
+							return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+						}
+						return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+							if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+								return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt64x4().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
+				from = 3 * apart
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_NativeSkipping_false_avx2 - 2 - 0) * apart
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_NativeSkipping_false_avx2 - 2 - 1) * apart
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_NativeSkipping_false_avx2 - 2 - 2) * apart
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_false_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt64x4().IsZero() {
+					column = min(column, from/i64.Size+f64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i64_f64_NativeSkipping_false_avx2   = kernel.NativeSkipping
+	indexed_i64_f64_NativeSkipping_false_avx2 = false
+)
+
+const (
+	lowest_i64_f64_NativeSkipping_false_avx2 = -1 << (8*i64.Size - 1)
+	skips_i64_f64_NativeSkipping_false_avx2  = class_i64_f64_NativeSkipping_false_avx2 == kernel.NativeSkipping
+	native_i64_f64_NativeSkipping_false_avx2 = class_i64_f64_NativeSkipping_false_avx2 == kernel.Native || skips_i64_f64_NativeSkipping_false_avx2
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_NativeSkipping_false_avx2]
+	loops := kernel.OrderLoops{Along: along_i64_f64_NativeSkipping_false_avx2, Across: across_i64_f64_NativeSkipping_false_avx2, Whole: whole_i64_f64_NativeSkipping_false_avx2}
+	if indexed_i64_f64_NativeSkipping_false_avx2 {
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_f64_NativeSkipping_false_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_NativeSkipping_false_avx2, ties_i64_f64_NativeSkipping_false_avx2
+	}
+}
+
+func keyAt_i64_f64_NativeSkipping_false_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_f64_NativeSkipping_false_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := best.ToBits().BitsToInt64()
+			x := k.Xor(flip)
+			switch {
+			case native_i64_f64_NativeSkipping_false_avx2:
+				return x.ToBits().BitsToFloat64().Add(f64.Zero()).ToBits().BitsToInt64()
+			case class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i64_f64_NativeSkipping_false_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+				return i64.WithSign(k, k).Or(sign)
+			}
+			return x
+		}(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_NativeSkipping_false_avx2(s, slot))).ToBits().BitsToFloat64(), flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_NativeSkipping_false_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i64_f64_NativeSkipping_false_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	width := t.Width
+	for group := range t.Groups {
+		best, own := archsimd.BroadcastInt64x4((*(*i64.Elem)(keyAt_i64_f64_NativeSkipping_false_avx2(s, group)))), keyAt_i64_f64_NativeSkipping_false_avx2(s, group*t.Pitch)
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < width; column += i64.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(own, column*i64.Size)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
+			}
+			marks = unsafe.Add(marks, t.Width)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i64_f64_NativeSkipping_false_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt64x4(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_false_avx2 && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_false_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_false_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_false_avx2
+	}(rule)), f64.Zero()
+	if class_i64_f64_NativeSkipping_false_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = nan.ToBits().BitsToFloat64()
+	}
+	var empty f64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_NativeSkipping_false_avx2 {
+					return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_f64_NativeSkipping_false_avx2 {
+				best = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_NativeSkipping_false_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_false_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_NativeSkipping_false_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+					if !indexed_i64_f64_NativeSkipping_false_avx2 {
+						return func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_false_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i64_f64_NativeSkipping_false_avx2 || indexed_i64_f64_NativeSkipping_false_avx2 && class_i64_f64_NativeSkipping_false_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i64_f64_NativeSkipping_false_avx2 {
+				func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := best.ToBits().BitsToInt64()
+					x := k.Xor(flip)
+					switch {
+					case native_i64_f64_NativeSkipping_false_avx2:
+						return x.ToBits().BitsToFloat64().Add(f64.Zero()).ToBits().BitsToInt64()
+					case class_i64_f64_NativeSkipping_false_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i64_f64_NativeSkipping_false_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+						return i64.WithSign(k, k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at, i64.Size)))
+				continue
+			}
+			winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := f64.Prefix(width)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const block_i64_f64_NativeSkipping_true_avx2 = 8
+
+func across_i64_f64_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, width := archsimd.BroadcastInt64x4(1), t.Width
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_true_avx2 && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_true_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_true_avx2
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		for b := 0; b*block_i64_f64_NativeSkipping_true_avx2 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_f64_NativeSkipping_true_avx2 {
+				first, spacing = b*block_i64_f64_NativeSkipping_true_avx2, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_true_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if skips_i64_f64_NativeSkipping_true_avx2 || native_i64_f64_NativeSkipping_true_avx2 && indexed_i64_f64_NativeSkipping_true_avx2 {
+					best, _ = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+						if !indexed_i64_f64_NativeSkipping_true_avx2 {
+							return func(best, x f64.Vec) f64.Vec {
+								if skips_i64_f64_NativeSkipping_true_avx2 {
+									return x.IfElse(x.Greater(best), best)
+								}
+								return best.Max(x)
+							}(best, x), winner
+						}
+						beats := x.Greater(best)
+						return x.IfElse(beats, best), row.IfElse(beats, winner)
+					}(floor, x, one, one)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), row.Add(one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_avx2 {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_avx2 {
+										return x.IfElse(x.Greater(best), best)
+									}
+									return best.Max(x)
+								}(best, x), winner
+							}
+							beats := x.Greater(best)
+							return x.IfElse(beats, best), row.IfElse(beats, winner)
+						}(best, x, winner, row)
+						blockSum = blockSum.Add(x)
+					}
+				}
+				old, found := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_NativeSkipping_true_avx2(s, slot))), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_f64_NativeSkipping_true_avx2 {
+						return i64.WithSign(x.ToBits().BitsToInt64().And(magnitude), x.ToBits().BitsToInt64())
+					}
+					return x.ToBits().BitsToInt64()
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = found.IfElse(own, old), best.Masked(own), blockSum.Masked(own)
+				}
+				if sum = sum.Add(blockSum); skips_i64_f64_NativeSkipping_true_avx2 && (!best.Equal(floor).ToInt64x4().IsZero()) {
+					archsimd.ClearAVXUpperBits()
+					return false
+				}
+				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_NativeSkipping_true_avx2(s, slot)))
+				if beats := found.Greater(old); indexed_i64_f64_NativeSkipping_true_avx2 && (!beats.ToInt64x4().IsZero()) {
+					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							before.Add(wide).IfElse(wide.Greater(i64.Zero()), archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(index))).StoreArray((*[i64.Lanes]i64.Elem)(index))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const streams_i64_f64_NativeSkipping_true_avx2 = 4
+
+const shortRow_i64_f64_NativeSkipping_true_avx2 = 24
+
+func along_i64_f64_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_f64_NativeSkipping_true_avx2)
+	own := f64.Prefix(t.Width - vectors*i64.Lanes)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_true_avx2 && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_true_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_true_avx2
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_f64_NativeSkipping_true_avx2(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, vectors*i64.Bytes)
+			var most_0, most_1, most_2, most_3 f64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			rowSum := f64.Zero()
+			stopped := false
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
+				var x_0, x_1, x_2, x_3 f64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_0, x_0), unsafe.Add(q, apart)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_1, x_1), unsafe.Add(q, apart)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_2, x_2), unsafe.Add(q, apart)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_avx2 {
+								return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+							}
+							return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+									return x.Xor(flip)
+								}
+								size := x.And(magnitude)
+								if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+									return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+								}
+								return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+							}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(most_3, x_3), unsafe.Add(q, apart)
+					}
+				}
+				rowSum = rowSum.Add(x_0.Add(x_1).Add(x_2.Add(x_3)))
+				if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+					stopped = (!most_0.Max(most_1).Max(most_2.Max(most_3)).Equal(f64.Zero()).ToInt64x4().IsZero())
+				}
+			}
+			for p := unsafe.Add(start, vectors/streams_i64_f64_NativeSkipping_true_avx2*streams_i64_f64_NativeSkipping_true_avx2*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_true_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_NativeSkipping_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(most_3, x), rowSum.Add(x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_NativeSkipping_true_avx2 {
+					return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if skips_i64_f64_NativeSkipping_true_avx2 {
+					return x.IfElse(x.Greater(best), best)
+				}
+				return best.Max(x)
+			}(most_3, x.IfElse(own, floor))
+			sum = sum.Add(rowSum.Add(x.Masked(own)))
+			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_f64_NativeSkipping_true_avx2 {
+					return i64.WithSign(x.ToBits().BitsToInt64().And(magnitude), x.ToBits().BitsToInt64())
+				}
+				return x.ToBits().BitsToInt64()
+			}(most_0.Max(most_1).Max(most_2.Max(most_3)), magnitude))
+			if skips_i64_f64_NativeSkipping_true_avx2 && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_f64_NativeSkipping_true_avx2 {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_f64_NativeSkipping_true_avx2
+			}(rule) {
+				archsimd.ClearAVXUpperBits()
+				return false
+			}
+			if !indexed_i64_f64_NativeSkipping_true_avx2 {
+				*best = i64.Elem(max(int64(*best), int64(top)))
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) f64.Vec {
+				if native_i64_f64_NativeSkipping_true_avx2 && k < 0 {
+					k = lowest_i64_f64_NativeSkipping_true_avx2 - k
+				}
+				return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+			}(top), 0
+			if vectors <= shortRow_i64_f64_NativeSkipping_true_avx2 {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!(!func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+						if native_i64_f64_NativeSkipping_true_avx2 {
+							return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+						}
+						return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+							if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+								return x.Xor(flip)
+							}
+							size := x.And(magnitude)
+							if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+								return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+							}
+							return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+						}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+					}(p, flip, magnitude, infinity, nan).Equal(wanted).ToInt64x4().IsZero()))
+					from += missed
+				}
+			} else if !stopped && apart == length {
+				from = 3 * apart
+				switch {
+				default:
+					{
+						if !most_2.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_NativeSkipping_true_avx2 - 2 - 0) * apart
+						}
+					}
+					{
+						if !most_1.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_NativeSkipping_true_avx2 - 2 - 1) * apart
+						}
+					}
+					{
+						if !most_0.Equal(wanted).ToInt64x4().IsZero() {
+							from = (streams_i64_f64_NativeSkipping_true_avx2 - 2 - 2) * apart
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
+				if found := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_true_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan).Equal(wanted); !found.ToInt64x4().IsZero() {
+					column = min(column, from/i64.Size+f64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	class_i64_f64_NativeSkipping_true_avx2   = kernel.NativeSkipping
+	indexed_i64_f64_NativeSkipping_true_avx2 = true
+)
+
+const (
+	lowest_i64_f64_NativeSkipping_true_avx2 = -1 << (8*i64.Size - 1)
+	skips_i64_f64_NativeSkipping_true_avx2  = class_i64_f64_NativeSkipping_true_avx2 == kernel.NativeSkipping
+	native_i64_f64_NativeSkipping_true_avx2 = class_i64_f64_NativeSkipping_true_avx2 == kernel.Native || skips_i64_f64_NativeSkipping_true_avx2
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_NativeSkipping_true_avx2]
+	loops := kernel.OrderLoops{Along: along_i64_f64_NativeSkipping_true_avx2, Across: across_i64_f64_NativeSkipping_true_avx2, Whole: whole_i64_f64_NativeSkipping_true_avx2}
+	if indexed_i64_f64_NativeSkipping_true_avx2 {
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_f64_NativeSkipping_true_avx2 {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_NativeSkipping_true_avx2, ties_i64_f64_NativeSkipping_true_avx2
+	}
+}
+
+func keyAt_i64_f64_NativeSkipping_true_avx2(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_f64_NativeSkipping_true_avx2(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one := archsimd.BroadcastInt64x4(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := best.ToBits().BitsToInt64()
+			x := k.Xor(flip)
+			switch {
+			case native_i64_f64_NativeSkipping_true_avx2:
+				return x.ToBits().BitsToFloat64().Add(f64.Zero()).ToBits().BitsToInt64()
+			case class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth:
+				return x.Add(one)
+			case class_i64_f64_NativeSkipping_true_avx2 == kernel.Float:
+				sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+				return i64.WithSign(k, k).Or(sign)
+			}
+			return x
+		}(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_NativeSkipping_true_avx2(s, slot))).ToBits().BitsToFloat64(), flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_NativeSkipping_true_avx2(s, slot)))
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func ties_i64_f64_NativeSkipping_true_avx2(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	width := t.Width
+	for group := range t.Groups {
+		best, own := archsimd.BroadcastInt64x4((*(*i64.Elem)(keyAt_i64_f64_NativeSkipping_true_avx2(s, group)))), keyAt_i64_f64_NativeSkipping_true_avx2(s, group*t.Pitch)
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < width; column += i64.Lanes {
+				if !alongRows {
+					best = archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(own, column*i64.Size)))
+				}
+				tied := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan).Equal(best)
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
+			}
+			marks = unsafe.Add(marks, t.Width)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i64_f64_NativeSkipping_true_avx2(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return archsimd.BroadcastInt64x4(i64.Elem(rule.Flip)), archsimd.BroadcastInt64x4(i64.Elem(rule.Magnitude)),
+			archsimd.BroadcastInt64x4(i64.Elem(rule.Infinity)), archsimd.BroadcastInt64x4(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := archsimd.BroadcastInt64x4(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_true_avx2 && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_true_avx2 - k
+		}
+		return archsimd.BroadcastInt64x4(k).ToBits().BitsToFloat64()
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_true_avx2 {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_true_avx2
+	}(rule)), f64.Zero()
+	if class_i64_f64_NativeSkipping_true_avx2 == kernel.Float && rule.NaN < 0 {
+		floor = nan.ToBits().BitsToFloat64()
+	}
+	var empty f64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_NativeSkipping_true_avx2 {
+					return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+				}
+				return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+					if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+						return x.Xor(flip)
+					}
+					size := x.And(magnitude)
+					if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+						return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+					}
+					return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+				}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_f64_NativeSkipping_true_avx2 {
+				best = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_NativeSkipping_true_avx2 {
+						return x.IfElse(x.Greater(best), best)
+					}
+					return best.Max(x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), row.Add(one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_true_avx2 {
+						return archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p)).Xor(flip).ToBits().BitsToFloat64()
+					}
+					return func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(p))
+						if class_i64_f64_NativeSkipping_true_avx2 == kernel.Integer {
+							return x.Xor(flip)
+						}
+						size := x.And(magnitude)
+						if class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth {
+							return size.Equal(i64.Zero()).ToInt64x4().Xor(flip)
+						}
+						return nan.IfElse(size.Greater(infinity), i64.WithSign(size, x.Xor(flip)))
+					}(p, flip, magnitude, infinity, nan).ToBits().BitsToFloat64()
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+					if !indexed_i64_f64_NativeSkipping_true_avx2 {
+						return func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_true_avx2 {
+								return x.IfElse(x.Greater(best), best)
+							}
+							return best.Max(x)
+						}(best, x), winner
+					}
+					beats := x.Greater(best)
+					return x.IfElse(beats, best), row.IfElse(beats, winner)
+				}(best, x, winner, row)
+				columnSum = columnSum.Add(x)
+			}
+			if sum = sum.Add(columnSum); skips_i64_f64_NativeSkipping_true_avx2 || indexed_i64_f64_NativeSkipping_true_avx2 && class_i64_f64_NativeSkipping_true_avx2 == kernel.Float {
+				empty = empty.Or(best.Equal(floor))
+			}
+			if !indexed_i64_f64_NativeSkipping_true_avx2 {
+				func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := best.ToBits().BitsToInt64()
+					x := k.Xor(flip)
+					switch {
+					case native_i64_f64_NativeSkipping_true_avx2:
+						return x.ToBits().BitsToFloat64().Add(f64.Zero()).ToBits().BitsToInt64()
+					case class_i64_f64_NativeSkipping_true_avx2 == kernel.Truth:
+						return x.Add(one)
+					case class_i64_f64_NativeSkipping_true_avx2 == kernel.Float:
+						sign := x.AndNot(k.Equal(i64.Zero()).ToInt64x4()).AndNot(magnitude)
+						return i64.WithSign(k, k).Or(sign)
+					}
+					return x
+				}(best, flip, magnitude, one).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at, i64.Size)))
+				continue
+			}
+			winner.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
+			switch {
+			default:
+				{
+					i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])).StoreArray((*[i64.Lanes]i64.Elem)(out.At(group, at+0*i64.Lanes, 8)))
+				}
+			}
+		}
+	}
+	own := f64.Prefix(width)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }

@@ -59,13 +59,19 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i8_i8_Integer_false_plain {
-					best = func(best, x i8.Vec) i8.Vec {
-						if native_i8_i8_Integer_false_plain {
-							return i8.Select(i8.Greater(x, best), x, best)
+				if skips_i8_i8_Integer_false_plain || native_i8_i8_Integer_false_plain && indexed_i8_i8_Integer_false_plain {
+					best, _ = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+						if !indexed_i8_i8_Integer_false_plain {
+							return func(best, x i8.Vec) i8.Vec {
+								if skips_i8_i8_Integer_false_plain {
+									return i8.Select(i8.Greater(x, best), x, best)
+								}
+								return i8.Max(best, x)
+							}(best, x), winner
 						}
-						return i8.Max(best, x)
-					}(floor, x)
+						beats := i8.Greater(x, best)
+						return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -90,15 +96,19 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -121,15 +131,19 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -152,15 +166,19 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -183,15 +201,19 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -214,15 +236,19 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -245,15 +271,19 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -276,15 +306,19 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 				}
 				old, found := i8.Load(keyAt_i8_i8_Integer_false_plain(s, slot)), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
@@ -297,7 +331,7 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i8.Prefix(left)
 					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				if sum = i8.Add(sum, blockSum); native_i8_i8_Integer_false_plain && i8.Any(i8.Equal(best, floor)) {
+				if sum = i8.Add(sum, blockSum); skips_i8_i8_Integer_false_plain && i8.Any(i8.Equal(best, floor)) {
 					i8.Leave()
 					return false
 				}
@@ -316,23 +350,25 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Integer_false_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum)
 	i8.Leave()
 	return sure
 }
 
 const streams_i8_i8_Integer_false_plain = 4
 
+const shortRow_i8_i8_Integer_false_plain = 24
+
 func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i8.Lanes
-	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Integer_false_plain)
-	own := i8.Prefix(t.Width - whole*i8.Lanes)
+	vectors := (t.Width - 1) / i8.Lanes
+	apart, advance, length := kernel.Streams(vectors, i8.Bytes, streams_i8_i8_Integer_false_plain)
+	own := i8.Prefix(t.Width - vectors*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_false_plain && k < 0 {
 			k = lowest_i8_i8_Integer_false_plain - k
@@ -348,7 +384,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i8.Elem)(keyAt_i8_i8_Integer_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i8.Bytes)
+			last := unsafe.Add(start, vectors*i8.Bytes)
 			var most_0, most_1, most_2, most_3 i8.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -392,7 +428,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_plain {
+							if skips_i8_i8_Integer_false_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -416,7 +452,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_plain {
+							if skips_i8_i8_Integer_false_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -440,7 +476,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_plain {
+							if skips_i8_i8_Integer_false_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -464,7 +500,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_false_plain {
+							if skips_i8_i8_Integer_false_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -476,7 +512,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i8_i8_Integer_false_plain*streams_i8_i8_Integer_false_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i8_i8_Integer_false_plain*streams_i8_i8_Integer_false_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_false_plain {
 						return i8.FromBits(i8.Xor(i8.Load(p), flip))
@@ -494,7 +530,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_false_plain {
+					if skips_i8_i8_Integer_false_plain {
 						return i8.Select(i8.Greater(x, best), x, best)
 					}
 					return i8.Max(best, x)
@@ -517,7 +553,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_false_plain {
+				if skips_i8_i8_Integer_false_plain {
 					return i8.Select(i8.Greater(x, best), x, best)
 				}
 				return i8.Max(best, x)
@@ -529,7 +565,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i8.ToBits(x)
 			}(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), magnitude))
-			if native_i8_i8_Integer_false_plain && top == func(rule *kernel.KeyRule) i8.Elem {
+			if skips_i8_i8_Integer_false_plain && top == func(rule *kernel.KeyRule) i8.Elem {
 				if native_i8_i8_Integer_false_plain {
 					return -i8.Elem(rule.Infinity)
 				}
@@ -539,7 +575,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i8_i8_Integer_false_plain {
-				*best = max(*best, top)
+				*best = i8.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -552,7 +588,34 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i8.FromBits(i8.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i8_i8_Integer_false_plain {
+				missed := i8.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i8.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i8.Any(i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						if native_i8_i8_Integer_false_plain {
+							return i8.FromBits(i8.Xor(i8.Load(p), flip))
+						}
+						return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := i8.Load(p)
+							if class_i8_i8_Integer_false_plain == kernel.Integer {
+								return i8.Xor(x, flip)
+							}
+							size := i8.And(x, magnitude)
+							if class_i8_i8_Integer_false_plain == kernel.Truth {
+								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							}
+							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -574,7 +637,7 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i8.Bytes; from += i8.Bytes {
+			for ; from <= vectors*i8.Bytes; from += i8.Bytes {
 				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_false_plain {
 						return i8.FromBits(i8.Xor(i8.Load(p), flip))
@@ -600,9 +663,9 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Integer_false_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum)
 	i8.Leave()
 	return sure
 }
@@ -614,15 +677,17 @@ const (
 
 const (
 	lowest_i8_i8_Integer_false_plain = -1 << (8*i8.Size - 1)
-	native_i8_i8_Integer_false_plain = class_i8_i8_Integer_false_plain == kernel.Native
+	skips_i8_i8_Integer_false_plain  = class_i8_i8_Integer_false_plain == kernel.NativeSkipping
+	native_i8_i8_Integer_false_plain = class_i8_i8_Integer_false_plain == kernel.Native || skips_i8_i8_Integer_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Integer_false_plain]
+	loops := kernel.OrderLoops{Along: along_i8_i8_Integer_false_plain, Across: across_i8_i8_Integer_false_plain, Whole: whole_i8_i8_Integer_false_plain}
 	if indexed_i8_i8_Integer_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Integer_false_plain, Across: across_i8_i8_Integer_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Integer_false_plain, Across: across_i8_i8_Integer_false_plain, Values: values_i8_i8_Integer_false_plain, Ties: ties_i8_i8_Integer_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i8_i8_Integer_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Integer_false_plain, ties_i8_i8_Integer_false_plain
 	}
 }
 
@@ -637,15 +702,20 @@ func values_i8_i8_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := i8.Splat(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_i8_Integer_false_plain(s, slot))
-		x := i8.Xor(k, flip)
-		if class_i8_i8_Integer_false_plain == kernel.Truth {
-			x = i8.Add(x, one)
-		} else if class_i8_i8_Integer_false_plain == kernel.Float {
-			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
-			x = i8.Or(i8.WithSign(k, k), sign)
-		}
-		i8.Store(keyAt_i8_i8_Integer_false_plain(s, slot), x)
+		i8.Store(keyAt_i8_i8_Integer_false_plain(s, slot), func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+			k := i8.ToBits(best)
+			x := i8.Xor(k, flip)
+			switch {
+			case native_i8_i8_Integer_false_plain:
+				return i8.ToBits(i8.Add(i8.FromBits(x), i8.Zero()))
+			case class_i8_i8_Integer_false_plain == kernel.Truth:
+				return i8.Add(x, one)
+			case class_i8_i8_Integer_false_plain == kernel.Float:
+				sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
+				return i8.Or(i8.WithSign(k, k), sign)
+			}
+			return x
+		}(i8.FromBits(i8.Load(keyAt_i8_i8_Integer_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i8.Leave()
 }
@@ -681,6 +751,127 @@ func ties_i8_i8_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	i8.Leave()
+}
+
+func whole_i8_i8_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i8.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
+		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
+			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i8.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i8.Lanes, 0)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_false_plain && k < 0 {
+			k = lowest_i8_i8_Integer_false_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_false_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_false_plain
+	}(rule)), i8.Zero()
+	if class_i8_i8_Integer_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = i8.FromBits(nan)
+	}
+	var empty i8.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i8.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i8.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_false_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := i8.Load(p)
+					if class_i8_i8_Integer_false_plain == kernel.Integer {
+						return i8.Xor(x, flip)
+					}
+					size := i8.And(x, magnitude)
+					if class_i8_i8_Integer_false_plain == kernel.Truth {
+						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					}
+					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i8.Zero(), i8.Zero()
+			if skips_i8_i8_Integer_false_plain {
+				best = func(best, x i8.Vec) i8.Vec {
+					if skips_i8_i8_Integer_false_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i8.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_false_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Integer_false_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Integer_false_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+					if !indexed_i8_i8_Integer_false_plain {
+						return func(best, x i8.Vec) i8.Vec {
+							if skips_i8_i8_Integer_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i8.Greater(x, best)
+					return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i8.Add(columnSum, x)
+			}
+			if sum = i8.Add(sum, columnSum); skips_i8_i8_Integer_false_plain || indexed_i8_i8_Integer_false_plain && class_i8_i8_Integer_false_plain == kernel.Float {
+				empty = i8.Either(empty, i8.Equal(best, floor))
+			}
+			if !indexed_i8_i8_Integer_false_plain {
+				i8.Store(out.At(group, at, i8.Size), func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+					k := i8.ToBits(best)
+					x := i8.Xor(k, flip)
+					switch {
+					case native_i8_i8_Integer_false_plain:
+						return i8.ToBits(i8.Add(i8.FromBits(x), i8.Zero()))
+					case class_i8_i8_Integer_false_plain == kernel.Truth:
+						return i8.Add(x, one)
+					case class_i8_i8_Integer_false_plain == kernel.Float:
+						sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
+						return i8.Or(i8.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i8.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])))
+				}
+			}
+		}
+	}
+	own := i8.Prefix(width)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty))
+	i8.Leave()
+	return sure
 }
 
 const block_i8_i8_Integer_true_plain = 8
@@ -729,13 +920,19 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i8_i8_Integer_true_plain {
-					best = func(best, x i8.Vec) i8.Vec {
-						if native_i8_i8_Integer_true_plain {
-							return i8.Select(i8.Greater(x, best), x, best)
+				if skips_i8_i8_Integer_true_plain || native_i8_i8_Integer_true_plain && indexed_i8_i8_Integer_true_plain {
+					best, _ = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+						if !indexed_i8_i8_Integer_true_plain {
+							return func(best, x i8.Vec) i8.Vec {
+								if skips_i8_i8_Integer_true_plain {
+									return i8.Select(i8.Greater(x, best), x, best)
+								}
+								return i8.Max(best, x)
+							}(best, x), winner
 						}
-						return i8.Max(best, x)
-					}(floor, x)
+						beats := i8.Greater(x, best)
+						return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -760,15 +957,19 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -791,15 +992,19 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -822,15 +1027,19 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -853,15 +1062,19 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -884,15 +1097,19 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -915,15 +1132,19 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -946,15 +1167,19 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Integer_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Integer_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Integer_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 				}
 				old, found := i8.Load(keyAt_i8_i8_Integer_true_plain(s, slot)), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
@@ -967,7 +1192,7 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i8.Prefix(left)
 					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				if sum = i8.Add(sum, blockSum); native_i8_i8_Integer_true_plain && i8.Any(i8.Equal(best, floor)) {
+				if sum = i8.Add(sum, blockSum); skips_i8_i8_Integer_true_plain && i8.Any(i8.Equal(best, floor)) {
 					i8.Leave()
 					return false
 				}
@@ -986,23 +1211,25 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Integer_true_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum)
 	i8.Leave()
 	return sure
 }
 
 const streams_i8_i8_Integer_true_plain = 4
 
+const shortRow_i8_i8_Integer_true_plain = 24
+
 func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i8.Lanes
-	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Integer_true_plain)
-	own := i8.Prefix(t.Width - whole*i8.Lanes)
+	vectors := (t.Width - 1) / i8.Lanes
+	apart, advance, length := kernel.Streams(vectors, i8.Bytes, streams_i8_i8_Integer_true_plain)
+	own := i8.Prefix(t.Width - vectors*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Integer_true_plain && k < 0 {
 			k = lowest_i8_i8_Integer_true_plain - k
@@ -1018,7 +1245,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i8.Elem)(keyAt_i8_i8_Integer_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i8.Bytes)
+			last := unsafe.Add(start, vectors*i8.Bytes)
 			var most_0, most_1, most_2, most_3 i8.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -1062,7 +1289,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_plain {
+							if skips_i8_i8_Integer_true_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -1086,7 +1313,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_plain {
+							if skips_i8_i8_Integer_true_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -1110,7 +1337,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_plain {
+							if skips_i8_i8_Integer_true_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -1134,7 +1361,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Integer_true_plain {
+							if skips_i8_i8_Integer_true_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -1146,7 +1373,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i8_i8_Integer_true_plain*streams_i8_i8_Integer_true_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i8_i8_Integer_true_plain*streams_i8_i8_Integer_true_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_true_plain {
 						return i8.FromBits(i8.Xor(i8.Load(p), flip))
@@ -1164,7 +1391,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Integer_true_plain {
+					if skips_i8_i8_Integer_true_plain {
 						return i8.Select(i8.Greater(x, best), x, best)
 					}
 					return i8.Max(best, x)
@@ -1187,7 +1414,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Integer_true_plain {
+				if skips_i8_i8_Integer_true_plain {
 					return i8.Select(i8.Greater(x, best), x, best)
 				}
 				return i8.Max(best, x)
@@ -1199,7 +1426,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i8.ToBits(x)
 			}(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), magnitude))
-			if native_i8_i8_Integer_true_plain && top == func(rule *kernel.KeyRule) i8.Elem {
+			if skips_i8_i8_Integer_true_plain && top == func(rule *kernel.KeyRule) i8.Elem {
 				if native_i8_i8_Integer_true_plain {
 					return -i8.Elem(rule.Infinity)
 				}
@@ -1209,7 +1436,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i8_i8_Integer_true_plain {
-				*best = max(*best, top)
+				*best = i8.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -1222,7 +1449,34 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i8.FromBits(i8.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i8_i8_Integer_true_plain {
+				missed := i8.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i8.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i8.Any(i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						if native_i8_i8_Integer_true_plain {
+							return i8.FromBits(i8.Xor(i8.Load(p), flip))
+						}
+						return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := i8.Load(p)
+							if class_i8_i8_Integer_true_plain == kernel.Integer {
+								return i8.Xor(x, flip)
+							}
+							size := i8.And(x, magnitude)
+							if class_i8_i8_Integer_true_plain == kernel.Truth {
+								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							}
+							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -1244,7 +1498,7 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i8.Bytes; from += i8.Bytes {
+			for ; from <= vectors*i8.Bytes; from += i8.Bytes {
 				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Integer_true_plain {
 						return i8.FromBits(i8.Xor(i8.Load(p), flip))
@@ -1270,9 +1524,9 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Integer_true_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum)
 	i8.Leave()
 	return sure
 }
@@ -1284,15 +1538,17 @@ const (
 
 const (
 	lowest_i8_i8_Integer_true_plain = -1 << (8*i8.Size - 1)
-	native_i8_i8_Integer_true_plain = class_i8_i8_Integer_true_plain == kernel.Native
+	skips_i8_i8_Integer_true_plain  = class_i8_i8_Integer_true_plain == kernel.NativeSkipping
+	native_i8_i8_Integer_true_plain = class_i8_i8_Integer_true_plain == kernel.Native || skips_i8_i8_Integer_true_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Integer_true_plain]
+	loops := kernel.OrderLoops{Along: along_i8_i8_Integer_true_plain, Across: across_i8_i8_Integer_true_plain, Whole: whole_i8_i8_Integer_true_plain}
 	if indexed_i8_i8_Integer_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Integer_true_plain, Across: across_i8_i8_Integer_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Integer_true_plain, Across: across_i8_i8_Integer_true_plain, Values: values_i8_i8_Integer_true_plain, Ties: ties_i8_i8_Integer_true_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i8_i8_Integer_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Integer_true_plain, ties_i8_i8_Integer_true_plain
 	}
 }
 
@@ -1307,15 +1563,20 @@ func values_i8_i8_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := i8.Splat(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_i8_Integer_true_plain(s, slot))
-		x := i8.Xor(k, flip)
-		if class_i8_i8_Integer_true_plain == kernel.Truth {
-			x = i8.Add(x, one)
-		} else if class_i8_i8_Integer_true_plain == kernel.Float {
-			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
-			x = i8.Or(i8.WithSign(k, k), sign)
-		}
-		i8.Store(keyAt_i8_i8_Integer_true_plain(s, slot), x)
+		i8.Store(keyAt_i8_i8_Integer_true_plain(s, slot), func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+			k := i8.ToBits(best)
+			x := i8.Xor(k, flip)
+			switch {
+			case native_i8_i8_Integer_true_plain:
+				return i8.ToBits(i8.Add(i8.FromBits(x), i8.Zero()))
+			case class_i8_i8_Integer_true_plain == kernel.Truth:
+				return i8.Add(x, one)
+			case class_i8_i8_Integer_true_plain == kernel.Float:
+				sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
+				return i8.Or(i8.WithSign(k, k), sign)
+			}
+			return x
+		}(i8.FromBits(i8.Load(keyAt_i8_i8_Integer_true_plain(s, slot))), flip, magnitude, one))
 	}
 	i8.Leave()
 }
@@ -1351,6 +1612,127 @@ func ties_i8_i8_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	i8.Leave()
+}
+
+func whole_i8_i8_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i8.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
+		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
+			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i8.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i8.Lanes, 0)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Integer_true_plain && k < 0 {
+			k = lowest_i8_i8_Integer_true_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Integer_true_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Integer_true_plain
+	}(rule)), i8.Zero()
+	if class_i8_i8_Integer_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = i8.FromBits(nan)
+	}
+	var empty i8.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i8.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i8.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Integer_true_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := i8.Load(p)
+					if class_i8_i8_Integer_true_plain == kernel.Integer {
+						return i8.Xor(x, flip)
+					}
+					size := i8.And(x, magnitude)
+					if class_i8_i8_Integer_true_plain == kernel.Truth {
+						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					}
+					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i8.Zero(), i8.Zero()
+			if skips_i8_i8_Integer_true_plain {
+				best = func(best, x i8.Vec) i8.Vec {
+					if skips_i8_i8_Integer_true_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i8.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Integer_true_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Integer_true_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Integer_true_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+					if !indexed_i8_i8_Integer_true_plain {
+						return func(best, x i8.Vec) i8.Vec {
+							if skips_i8_i8_Integer_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i8.Greater(x, best)
+					return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i8.Add(columnSum, x)
+			}
+			if sum = i8.Add(sum, columnSum); skips_i8_i8_Integer_true_plain || indexed_i8_i8_Integer_true_plain && class_i8_i8_Integer_true_plain == kernel.Float {
+				empty = i8.Either(empty, i8.Equal(best, floor))
+			}
+			if !indexed_i8_i8_Integer_true_plain {
+				i8.Store(out.At(group, at, i8.Size), func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+					k := i8.ToBits(best)
+					x := i8.Xor(k, flip)
+					switch {
+					case native_i8_i8_Integer_true_plain:
+						return i8.ToBits(i8.Add(i8.FromBits(x), i8.Zero()))
+					case class_i8_i8_Integer_true_plain == kernel.Truth:
+						return i8.Add(x, one)
+					case class_i8_i8_Integer_true_plain == kernel.Float:
+						sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
+						return i8.Or(i8.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i8.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])))
+				}
+			}
+		}
+	}
+	own := i8.Prefix(width)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Integer_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty))
+	i8.Leave()
+	return sure
 }
 
 const block_i8_i8_Truth_false_plain = 8
@@ -1399,13 +1781,19 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i8_i8_Truth_false_plain {
-					best = func(best, x i8.Vec) i8.Vec {
-						if native_i8_i8_Truth_false_plain {
-							return i8.Select(i8.Greater(x, best), x, best)
+				if skips_i8_i8_Truth_false_plain || native_i8_i8_Truth_false_plain && indexed_i8_i8_Truth_false_plain {
+					best, _ = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+						if !indexed_i8_i8_Truth_false_plain {
+							return func(best, x i8.Vec) i8.Vec {
+								if skips_i8_i8_Truth_false_plain {
+									return i8.Select(i8.Greater(x, best), x, best)
+								}
+								return i8.Max(best, x)
+							}(best, x), winner
 						}
-						return i8.Max(best, x)
-					}(floor, x)
+						beats := i8.Greater(x, best)
+						return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -1430,15 +1818,19 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -1461,15 +1853,19 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -1492,15 +1888,19 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -1523,15 +1923,19 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -1554,15 +1958,19 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -1585,15 +1993,19 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -1616,15 +2028,19 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_false_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_false_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_false_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 				}
 				old, found := i8.Load(keyAt_i8_i8_Truth_false_plain(s, slot)), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
@@ -1637,7 +2053,7 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					own := i8.Prefix(left)
 					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				if sum = i8.Add(sum, blockSum); native_i8_i8_Truth_false_plain && i8.Any(i8.Equal(best, floor)) {
+				if sum = i8.Add(sum, blockSum); skips_i8_i8_Truth_false_plain && i8.Any(i8.Equal(best, floor)) {
 					i8.Leave()
 					return false
 				}
@@ -1656,23 +2072,25 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Truth_false_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum)
 	i8.Leave()
 	return sure
 }
 
 const streams_i8_i8_Truth_false_plain = 4
 
+const shortRow_i8_i8_Truth_false_plain = 24
+
 func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i8.Lanes
-	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Truth_false_plain)
-	own := i8.Prefix(t.Width - whole*i8.Lanes)
+	vectors := (t.Width - 1) / i8.Lanes
+	apart, advance, length := kernel.Streams(vectors, i8.Bytes, streams_i8_i8_Truth_false_plain)
+	own := i8.Prefix(t.Width - vectors*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_false_plain && k < 0 {
 			k = lowest_i8_i8_Truth_false_plain - k
@@ -1688,7 +2106,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 		best := (*i8.Elem)(keyAt_i8_i8_Truth_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i8.Bytes)
+			last := unsafe.Add(start, vectors*i8.Bytes)
 			var most_0, most_1, most_2, most_3 i8.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -1732,7 +2150,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_plain {
+							if skips_i8_i8_Truth_false_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -1756,7 +2174,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_plain {
+							if skips_i8_i8_Truth_false_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -1780,7 +2198,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_plain {
+							if skips_i8_i8_Truth_false_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -1804,7 +2222,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_false_plain {
+							if skips_i8_i8_Truth_false_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -1816,7 +2234,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i8_i8_Truth_false_plain*streams_i8_i8_Truth_false_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i8_i8_Truth_false_plain*streams_i8_i8_Truth_false_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_false_plain {
 						return i8.FromBits(i8.Xor(i8.Load(p), flip))
@@ -1834,7 +2252,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_false_plain {
+					if skips_i8_i8_Truth_false_plain {
 						return i8.Select(i8.Greater(x, best), x, best)
 					}
 					return i8.Max(best, x)
@@ -1857,7 +2275,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_false_plain {
+				if skips_i8_i8_Truth_false_plain {
 					return i8.Select(i8.Greater(x, best), x, best)
 				}
 				return i8.Max(best, x)
@@ -1869,7 +2287,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i8.ToBits(x)
 			}(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), magnitude))
-			if native_i8_i8_Truth_false_plain && top == func(rule *kernel.KeyRule) i8.Elem {
+			if skips_i8_i8_Truth_false_plain && top == func(rule *kernel.KeyRule) i8.Elem {
 				if native_i8_i8_Truth_false_plain {
 					return -i8.Elem(rule.Infinity)
 				}
@@ -1879,7 +2297,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				return false
 			}
 			if !indexed_i8_i8_Truth_false_plain {
-				*best = max(*best, top)
+				*best = i8.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -1892,7 +2310,34 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 				return i8.FromBits(i8.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i8_i8_Truth_false_plain {
+				missed := i8.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i8.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i8.Any(i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						if native_i8_i8_Truth_false_plain {
+							return i8.FromBits(i8.Xor(i8.Load(p), flip))
+						}
+						return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := i8.Load(p)
+							if class_i8_i8_Truth_false_plain == kernel.Integer {
+								return i8.Xor(x, flip)
+							}
+							size := i8.And(x, magnitude)
+							if class_i8_i8_Truth_false_plain == kernel.Truth {
+								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							}
+							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -1914,7 +2359,7 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i8.Bytes; from += i8.Bytes {
+			for ; from <= vectors*i8.Bytes; from += i8.Bytes {
 				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_false_plain {
 						return i8.FromBits(i8.Xor(i8.Load(p), flip))
@@ -1940,9 +2385,9 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Truth_false_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum)
 	i8.Leave()
 	return sure
 }
@@ -1954,15 +2399,17 @@ const (
 
 const (
 	lowest_i8_i8_Truth_false_plain = -1 << (8*i8.Size - 1)
-	native_i8_i8_Truth_false_plain = class_i8_i8_Truth_false_plain == kernel.Native
+	skips_i8_i8_Truth_false_plain  = class_i8_i8_Truth_false_plain == kernel.NativeSkipping
+	native_i8_i8_Truth_false_plain = class_i8_i8_Truth_false_plain == kernel.Native || skips_i8_i8_Truth_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Truth_false_plain]
+	loops := kernel.OrderLoops{Along: along_i8_i8_Truth_false_plain, Across: across_i8_i8_Truth_false_plain, Whole: whole_i8_i8_Truth_false_plain}
 	if indexed_i8_i8_Truth_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Truth_false_plain, Across: across_i8_i8_Truth_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Truth_false_plain, Across: across_i8_i8_Truth_false_plain, Values: values_i8_i8_Truth_false_plain, Ties: ties_i8_i8_Truth_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i8_i8_Truth_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Truth_false_plain, ties_i8_i8_Truth_false_plain
 	}
 }
 
@@ -1977,15 +2424,20 @@ func values_i8_i8_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyR
 	}(rule)
 	one := i8.Splat(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_i8_Truth_false_plain(s, slot))
-		x := i8.Xor(k, flip)
-		if class_i8_i8_Truth_false_plain == kernel.Truth {
-			x = i8.Add(x, one)
-		} else if class_i8_i8_Truth_false_plain == kernel.Float {
-			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
-			x = i8.Or(i8.WithSign(k, k), sign)
-		}
-		i8.Store(keyAt_i8_i8_Truth_false_plain(s, slot), x)
+		i8.Store(keyAt_i8_i8_Truth_false_plain(s, slot), func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+			k := i8.ToBits(best)
+			x := i8.Xor(k, flip)
+			switch {
+			case native_i8_i8_Truth_false_plain:
+				return i8.ToBits(i8.Add(i8.FromBits(x), i8.Zero()))
+			case class_i8_i8_Truth_false_plain == kernel.Truth:
+				return i8.Add(x, one)
+			case class_i8_i8_Truth_false_plain == kernel.Float:
+				sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
+				return i8.Or(i8.WithSign(k, k), sign)
+			}
+			return x
+		}(i8.FromBits(i8.Load(keyAt_i8_i8_Truth_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i8.Leave()
 }
@@ -2021,6 +2473,127 @@ func ties_i8_i8_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kerne
 		}
 	}
 	i8.Leave()
+}
+
+func whole_i8_i8_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i8.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
+		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
+			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i8.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i8.Lanes, 0)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_false_plain && k < 0 {
+			k = lowest_i8_i8_Truth_false_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_false_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_false_plain
+	}(rule)), i8.Zero()
+	if class_i8_i8_Truth_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = i8.FromBits(nan)
+	}
+	var empty i8.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i8.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i8.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_false_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := i8.Load(p)
+					if class_i8_i8_Truth_false_plain == kernel.Integer {
+						return i8.Xor(x, flip)
+					}
+					size := i8.And(x, magnitude)
+					if class_i8_i8_Truth_false_plain == kernel.Truth {
+						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					}
+					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i8.Zero(), i8.Zero()
+			if skips_i8_i8_Truth_false_plain {
+				best = func(best, x i8.Vec) i8.Vec {
+					if skips_i8_i8_Truth_false_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i8.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_false_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Truth_false_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Truth_false_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+					if !indexed_i8_i8_Truth_false_plain {
+						return func(best, x i8.Vec) i8.Vec {
+							if skips_i8_i8_Truth_false_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i8.Greater(x, best)
+					return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i8.Add(columnSum, x)
+			}
+			if sum = i8.Add(sum, columnSum); skips_i8_i8_Truth_false_plain || indexed_i8_i8_Truth_false_plain && class_i8_i8_Truth_false_plain == kernel.Float {
+				empty = i8.Either(empty, i8.Equal(best, floor))
+			}
+			if !indexed_i8_i8_Truth_false_plain {
+				i8.Store(out.At(group, at, i8.Size), func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+					k := i8.ToBits(best)
+					x := i8.Xor(k, flip)
+					switch {
+					case native_i8_i8_Truth_false_plain:
+						return i8.ToBits(i8.Add(i8.FromBits(x), i8.Zero()))
+					case class_i8_i8_Truth_false_plain == kernel.Truth:
+						return i8.Add(x, one)
+					case class_i8_i8_Truth_false_plain == kernel.Float:
+						sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
+						return i8.Or(i8.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i8.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])))
+				}
+			}
+		}
+	}
+	own := i8.Prefix(width)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty))
+	i8.Leave()
+	return sure
 }
 
 const block_i8_i8_Truth_true_plain = 8
@@ -2069,13 +2642,19 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i8_i8_Truth_true_plain {
-					best = func(best, x i8.Vec) i8.Vec {
-						if native_i8_i8_Truth_true_plain {
-							return i8.Select(i8.Greater(x, best), x, best)
+				if skips_i8_i8_Truth_true_plain || native_i8_i8_Truth_true_plain && indexed_i8_i8_Truth_true_plain {
+					best, _ = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+						if !indexed_i8_i8_Truth_true_plain {
+							return func(best, x i8.Vec) i8.Vec {
+								if skips_i8_i8_Truth_true_plain {
+									return i8.Select(i8.Greater(x, best), x, best)
+								}
+								return i8.Max(best, x)
+							}(best, x), winner
 						}
-						return i8.Max(best, x)
-					}(floor, x)
+						beats := i8.Greater(x, best)
+						return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -2100,15 +2679,19 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -2131,15 +2714,19 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -2162,15 +2749,19 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -2193,15 +2784,19 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -2224,15 +2819,19 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -2255,15 +2854,19 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -2286,15 +2889,19 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 								return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i8_i8_Truth_true_plain {
-							winner = i8.Select(i8.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_plain {
-								return i8.Select(i8.Greater(x, best), x, best)
+						best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+							if !indexed_i8_i8_Truth_true_plain {
+								return func(best, x i8.Vec) i8.Vec {
+									if skips_i8_i8_Truth_true_plain {
+										return i8.Select(i8.Greater(x, best), x, best)
+									}
+									return i8.Max(best, x)
+								}(best, x), winner
 							}
-							return i8.Max(best, x)
-						}(best, x), i8.Add(blockSum, x)
+							beats := i8.Greater(x, best)
+							return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i8.Add(blockSum, x)
 					}
 				}
 				old, found := i8.Load(keyAt_i8_i8_Truth_true_plain(s, slot)), func(x i8.Vec, magnitude i8.Vec) i8.Vec {
@@ -2307,7 +2914,7 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					own := i8.Prefix(left)
 					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				if sum = i8.Add(sum, blockSum); native_i8_i8_Truth_true_plain && i8.Any(i8.Equal(best, floor)) {
+				if sum = i8.Add(sum, blockSum); skips_i8_i8_Truth_true_plain && i8.Any(i8.Equal(best, floor)) {
 					i8.Leave()
 					return false
 				}
@@ -2326,23 +2933,25 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Truth_true_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum)
 	i8.Leave()
 	return sure
 }
 
 const streams_i8_i8_Truth_true_plain = 4
 
+const shortRow_i8_i8_Truth_true_plain = 24
+
 func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
 		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
 			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i8.Lanes
-	apart, advance, length := kernel.Streams(whole, i8.Bytes, streams_i8_i8_Truth_true_plain)
-	own := i8.Prefix(t.Width - whole*i8.Lanes)
+	vectors := (t.Width - 1) / i8.Lanes
+	apart, advance, length := kernel.Streams(vectors, i8.Bytes, streams_i8_i8_Truth_true_plain)
+	own := i8.Prefix(t.Width - vectors*i8.Lanes)
 	floor, sum := func(k i8.Elem) i8.Vec {
 		if native_i8_i8_Truth_true_plain && k < 0 {
 			k = lowest_i8_i8_Truth_true_plain - k
@@ -2358,7 +2967,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 		best := (*i8.Elem)(keyAt_i8_i8_Truth_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i8.Bytes)
+			last := unsafe.Add(start, vectors*i8.Bytes)
 			var most_0, most_1, most_2, most_3 i8.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -2402,7 +3011,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_plain {
+							if skips_i8_i8_Truth_true_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -2426,7 +3035,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_plain {
+							if skips_i8_i8_Truth_true_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -2450,7 +3059,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_plain {
+							if skips_i8_i8_Truth_true_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -2474,7 +3083,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i8.Vec) i8.Vec {
-							if native_i8_i8_Truth_true_plain {
+							if skips_i8_i8_Truth_true_plain {
 								return i8.Select(i8.Greater(x, best), x, best)
 							}
 							return i8.Max(best, x)
@@ -2486,7 +3095,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					stopped = i8.Any(i8.Equal(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), i8.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i8_i8_Truth_true_plain*streams_i8_i8_Truth_true_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i8_i8_Truth_true_plain*streams_i8_i8_Truth_true_plain*i8.Bytes); p != last; p = unsafe.Add(p, i8.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_true_plain {
 						return i8.FromBits(i8.Xor(i8.Load(p), flip))
@@ -2504,7 +3113,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i8.Vec) i8.Vec {
-					if native_i8_i8_Truth_true_plain {
+					if skips_i8_i8_Truth_true_plain {
 						return i8.Select(i8.Greater(x, best), x, best)
 					}
 					return i8.Max(best, x)
@@ -2527,7 +3136,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i8.Vec) i8.Vec {
-				if native_i8_i8_Truth_true_plain {
+				if skips_i8_i8_Truth_true_plain {
 					return i8.Select(i8.Greater(x, best), x, best)
 				}
 				return i8.Max(best, x)
@@ -2539,7 +3148,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				}
 				return i8.ToBits(x)
 			}(i8.Max(i8.Max(most_0, most_1), i8.Max(most_2, most_3)), magnitude))
-			if native_i8_i8_Truth_true_plain && top == func(rule *kernel.KeyRule) i8.Elem {
+			if skips_i8_i8_Truth_true_plain && top == func(rule *kernel.KeyRule) i8.Elem {
 				if native_i8_i8_Truth_true_plain {
 					return -i8.Elem(rule.Infinity)
 				}
@@ -2549,7 +3158,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				return false
 			}
 			if !indexed_i8_i8_Truth_true_plain {
-				*best = max(*best, top)
+				*best = i8.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -2562,7 +3171,34 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				}
 				return i8.FromBits(i8.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i8_i8_Truth_true_plain {
+				missed := i8.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i8.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i8.Any(i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						if native_i8_i8_Truth_true_plain {
+							return i8.FromBits(i8.Xor(i8.Load(p), flip))
+						}
+						return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+							x := i8.Load(p)
+							if class_i8_i8_Truth_true_plain == kernel.Integer {
+								return i8.Xor(x, flip)
+							}
+							size := i8.And(x, magnitude)
+							if class_i8_i8_Truth_true_plain == kernel.Truth {
+								return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+							}
+							return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -2584,7 +3220,7 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i8.Bytes; from += i8.Bytes {
+			for ; from <= vectors*i8.Bytes; from += i8.Bytes {
 				if found := i8.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
 					if native_i8_i8_Truth_true_plain {
 						return i8.FromBits(i8.Xor(i8.Load(p), flip))
@@ -2610,9 +3246,9 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	sure = !func(sum i8.Vec, rule *kernel.KeyRule) bool {
-		return native_i8_i8_Truth_true_plain && rule.NaN > 0 && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum, rule)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(sum)
 	i8.Leave()
 	return sure
 }
@@ -2624,15 +3260,17 @@ const (
 
 const (
 	lowest_i8_i8_Truth_true_plain = -1 << (8*i8.Size - 1)
-	native_i8_i8_Truth_true_plain = class_i8_i8_Truth_true_plain == kernel.Native
+	skips_i8_i8_Truth_true_plain  = class_i8_i8_Truth_true_plain == kernel.NativeSkipping
+	native_i8_i8_Truth_true_plain = class_i8_i8_Truth_true_plain == kernel.Native || skips_i8_i8_Truth_true_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i8.Tier].Order[i8.Size][class_i8_i8_Truth_true_plain]
+	loops := kernel.OrderLoops{Along: along_i8_i8_Truth_true_plain, Across: across_i8_i8_Truth_true_plain, Whole: whole_i8_i8_Truth_true_plain}
 	if indexed_i8_i8_Truth_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i8_i8_Truth_true_plain, Across: across_i8_i8_Truth_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i8_i8_Truth_true_plain, Across: across_i8_i8_Truth_true_plain, Values: values_i8_i8_Truth_true_plain, Ties: ties_i8_i8_Truth_true_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i8_i8_Truth_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Truth_true_plain, ties_i8_i8_Truth_true_plain
 	}
 }
 
@@ -2647,15 +3285,20 @@ func values_i8_i8_Truth_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRu
 	}(rule)
 	one := i8.Splat(1)
 	for slot := 0; slot < n; slot += i8.Lanes {
-		k := i8.Load(keyAt_i8_i8_Truth_true_plain(s, slot))
-		x := i8.Xor(k, flip)
-		if class_i8_i8_Truth_true_plain == kernel.Truth {
-			x = i8.Add(x, one)
-		} else if class_i8_i8_Truth_true_plain == kernel.Float {
-			sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
-			x = i8.Or(i8.WithSign(k, k), sign)
-		}
-		i8.Store(keyAt_i8_i8_Truth_true_plain(s, slot), x)
+		i8.Store(keyAt_i8_i8_Truth_true_plain(s, slot), func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+			k := i8.ToBits(best)
+			x := i8.Xor(k, flip)
+			switch {
+			case native_i8_i8_Truth_true_plain:
+				return i8.ToBits(i8.Add(i8.FromBits(x), i8.Zero()))
+			case class_i8_i8_Truth_true_plain == kernel.Truth:
+				return i8.Add(x, one)
+			case class_i8_i8_Truth_true_plain == kernel.Float:
+				sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
+				return i8.Or(i8.WithSign(k, k), sign)
+			}
+			return x
+		}(i8.FromBits(i8.Load(keyAt_i8_i8_Truth_true_plain(s, slot))), flip, magnitude, one))
 	}
 	i8.Leave()
 }
@@ -2691,6 +3334,127 @@ func ties_i8_i8_Truth_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel
 		}
 	}
 	i8.Leave()
+}
+
+func whole_i8_i8_Truth_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i8.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i8.Vec) {
+		return i8.Splat(i8.Elem(rule.Flip)), i8.Splat(i8.Elem(rule.Magnitude)),
+			i8.Splat(i8.Elem(rule.Infinity)), i8.Splat(i8.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i8.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i8.Lanes, 0)
+	floor, sum := func(k i8.Elem) i8.Vec {
+		if native_i8_i8_Truth_true_plain && k < 0 {
+			k = lowest_i8_i8_Truth_true_plain - k
+		}
+		return i8.FromBits(i8.Splat(k))
+	}(func(rule *kernel.KeyRule) i8.Elem {
+		if native_i8_i8_Truth_true_plain {
+			return -i8.Elem(rule.Infinity)
+		}
+		return lowest_i8_i8_Truth_true_plain
+	}(rule)), i8.Zero()
+	if class_i8_i8_Truth_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = i8.FromBits(nan)
+	}
+	var empty i8.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i8.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i8.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+				if native_i8_i8_Truth_true_plain {
+					return i8.FromBits(i8.Xor(i8.Load(p), flip))
+				}
+				return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					x := i8.Load(p)
+					if class_i8_i8_Truth_true_plain == kernel.Integer {
+						return i8.Xor(x, flip)
+					}
+					size := i8.And(x, magnitude)
+					if class_i8_i8_Truth_true_plain == kernel.Truth {
+						return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+					}
+					return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i8.Zero(), i8.Zero()
+			if skips_i8_i8_Truth_true_plain {
+				best = func(best, x i8.Vec) i8.Vec {
+					if skips_i8_i8_Truth_true_plain {
+						return i8.Select(i8.Greater(x, best), x, best)
+					}
+					return i8.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i8.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+					if native_i8_i8_Truth_true_plain {
+						return i8.FromBits(i8.Xor(i8.Load(p), flip))
+					}
+					return i8.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
+						x := i8.Load(p)
+						if class_i8_i8_Truth_true_plain == kernel.Integer {
+							return i8.Xor(x, flip)
+						}
+						size := i8.And(x, magnitude)
+						if class_i8_i8_Truth_true_plain == kernel.Truth {
+							return i8.Xor(i8.Ones(i8.Equal(size, i8.Zero())), flip)
+						}
+						return i8.Select(i8.Greater(size, infinity), nan, i8.WithSign(size, i8.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i8.Vec, winner, row i8.Vec) (i8.Vec, i8.Vec) {
+					if !indexed_i8_i8_Truth_true_plain {
+						return func(best, x i8.Vec) i8.Vec {
+							if skips_i8_i8_Truth_true_plain {
+								return i8.Select(i8.Greater(x, best), x, best)
+							}
+							return i8.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i8.Greater(x, best)
+					return i8.Select(beats, x, best), i8.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i8.Add(columnSum, x)
+			}
+			if sum = i8.Add(sum, columnSum); skips_i8_i8_Truth_true_plain || indexed_i8_i8_Truth_true_plain && class_i8_i8_Truth_true_plain == kernel.Float {
+				empty = i8.Either(empty, i8.Equal(best, floor))
+			}
+			if !indexed_i8_i8_Truth_true_plain {
+				i8.Store(out.At(group, at, i8.Size), func(best i8.Vec, flip, magnitude, one i8.Vec) i8.Vec {
+					k := i8.ToBits(best)
+					x := i8.Xor(k, flip)
+					switch {
+					case native_i8_i8_Truth_true_plain:
+						return i8.ToBits(i8.Add(i8.FromBits(x), i8.Zero()))
+					case class_i8_i8_Truth_true_plain == kernel.Truth:
+						return i8.Add(x, one)
+					case class_i8_i8_Truth_true_plain == kernel.Float:
+						sign := i8.AndNot(i8.AndNot(x, i8.Ones(i8.Equal(k, i8.Zero()))), magnitude)
+						return i8.Or(i8.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i8.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i8.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i8.Size])))
+				}
+			}
+		}
+	}
+	own := i8.Prefix(width)
+	sure = !func(sum i8.Vec) bool {
+		return class_i8_i8_Truth_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
+	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty))
+	i8.Leave()
+	return sure
 }
 
 const block_i16_i16_Integer_false_plain = 8
@@ -2739,13 +3503,19 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i16_i16_Integer_false_plain {
-					best = func(best, x i16.Vec) i16.Vec {
-						if native_i16_i16_Integer_false_plain {
-							return i16.Select(i16.Greater(x, best), x, best)
+				if skips_i16_i16_Integer_false_plain || native_i16_i16_Integer_false_plain && indexed_i16_i16_Integer_false_plain {
+					best, _ = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+						if !indexed_i16_i16_Integer_false_plain {
+							return func(best, x i16.Vec) i16.Vec {
+								if skips_i16_i16_Integer_false_plain {
+									return i16.Select(i16.Greater(x, best), x, best)
+								}
+								return i16.Max(best, x)
+							}(best, x), winner
 						}
-						return i16.Max(best, x)
-					}(floor, x)
+						beats := i16.Greater(x, best)
+						return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -2770,15 +3540,19 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -2801,15 +3575,19 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -2832,15 +3610,19 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -2863,15 +3645,19 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -2894,15 +3680,19 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -2925,15 +3715,19 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -2956,15 +3750,19 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 				}
 				old, found := i16.Load(keyAt_i16_i16_Integer_false_plain(s, slot)), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
@@ -2977,7 +3775,7 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					own := i16.Prefix(left)
 					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
 				}
-				if sum = i16.Add(sum, blockSum); native_i16_i16_Integer_false_plain && i16.Any(i16.Equal(best, floor)) {
+				if sum = i16.Add(sum, blockSum); skips_i16_i16_Integer_false_plain && i16.Any(i16.Equal(best, floor)) {
 					i16.Leave()
 					return false
 				}
@@ -2996,23 +3794,25 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Integer_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum)
 	i16.Leave()
 	return sure
 }
 
 const streams_i16_i16_Integer_false_plain = 4
 
+const shortRow_i16_i16_Integer_false_plain = 24
+
 func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Integer_false_plain)
-	own := i16.Prefix(t.Width - whole*i16.Lanes)
+	vectors := (t.Width - 1) / i16.Lanes
+	apart, advance, length := kernel.Streams(vectors, i16.Bytes, streams_i16_i16_Integer_false_plain)
+	own := i16.Prefix(t.Width - vectors*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_false_plain && k < 0 {
 			k = lowest_i16_i16_Integer_false_plain - k
@@ -3028,7 +3828,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		best := (*i16.Elem)(keyAt_i16_i16_Integer_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
+			last := unsafe.Add(start, vectors*i16.Bytes)
 			var most_0, most_1, most_2, most_3 i16.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -3072,7 +3872,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_plain {
+							if skips_i16_i16_Integer_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -3096,7 +3896,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_plain {
+							if skips_i16_i16_Integer_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -3120,7 +3920,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_plain {
+							if skips_i16_i16_Integer_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -3144,7 +3944,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_false_plain {
+							if skips_i16_i16_Integer_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -3156,7 +3956,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i16_i16_Integer_false_plain*streams_i16_i16_Integer_false_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i16_i16_Integer_false_plain*streams_i16_i16_Integer_false_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_false_plain {
 						return i16.FromBits(i16.Xor(i16.Load(p), flip))
@@ -3174,7 +3974,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_false_plain {
+					if skips_i16_i16_Integer_false_plain {
 						return i16.Select(i16.Greater(x, best), x, best)
 					}
 					return i16.Max(best, x)
@@ -3197,7 +3997,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_false_plain {
+				if skips_i16_i16_Integer_false_plain {
 					return i16.Select(i16.Greater(x, best), x, best)
 				}
 				return i16.Max(best, x)
@@ -3209,7 +4009,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i16.ToBits(x)
 			}(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), magnitude))
-			if native_i16_i16_Integer_false_plain && top == func(rule *kernel.KeyRule) i16.Elem {
+			if skips_i16_i16_Integer_false_plain && top == func(rule *kernel.KeyRule) i16.Elem {
 				if native_i16_i16_Integer_false_plain {
 					return -i16.Elem(rule.Infinity)
 				}
@@ -3219,7 +4019,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				return false
 			}
 			if !indexed_i16_i16_Integer_false_plain {
-				*best = max(*best, top)
+				*best = i16.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -3232,7 +4032,34 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i16.FromBits(i16.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i16_i16_Integer_false_plain {
+				missed := i16.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i16.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i16.Any(i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						if native_i16_i16_Integer_false_plain {
+							return i16.FromBits(i16.Xor(i16.Load(p), flip))
+						}
+						return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := i16.Load(p)
+							if class_i16_i16_Integer_false_plain == kernel.Integer {
+								return i16.Xor(x, flip)
+							}
+							size := i16.And(x, magnitude)
+							if class_i16_i16_Integer_false_plain == kernel.Truth {
+								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+							}
+							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -3254,7 +4081,7 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+			for ; from <= vectors*i16.Bytes; from += i16.Bytes {
 				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_false_plain {
 						return i16.FromBits(i16.Xor(i16.Load(p), flip))
@@ -3280,9 +4107,9 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Integer_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum)
 	i16.Leave()
 	return sure
 }
@@ -3294,15 +4121,17 @@ const (
 
 const (
 	lowest_i16_i16_Integer_false_plain = -1 << (8*i16.Size - 1)
-	native_i16_i16_Integer_false_plain = class_i16_i16_Integer_false_plain == kernel.Native
+	skips_i16_i16_Integer_false_plain  = class_i16_i16_Integer_false_plain == kernel.NativeSkipping
+	native_i16_i16_Integer_false_plain = class_i16_i16_Integer_false_plain == kernel.Native || skips_i16_i16_Integer_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Integer_false_plain]
+	loops := kernel.OrderLoops{Along: along_i16_i16_Integer_false_plain, Across: across_i16_i16_Integer_false_plain, Whole: whole_i16_i16_Integer_false_plain}
 	if indexed_i16_i16_Integer_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Integer_false_plain, Across: across_i16_i16_Integer_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Integer_false_plain, Across: across_i16_i16_Integer_false_plain, Values: values_i16_i16_Integer_false_plain, Ties: ties_i16_i16_Integer_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i16_i16_Integer_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Integer_false_plain, ties_i16_i16_Integer_false_plain
 	}
 }
 
@@ -3317,15 +4146,20 @@ func values_i16_i16_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.
 	}(rule)
 	one := i16.Splat(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_i16_Integer_false_plain(s, slot))
-		x := i16.Xor(k, flip)
-		if class_i16_i16_Integer_false_plain == kernel.Truth {
-			x = i16.Add(x, one)
-		} else if class_i16_i16_Integer_false_plain == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
-		}
-		i16.Store(keyAt_i16_i16_Integer_false_plain(s, slot), x)
+		i16.Store(keyAt_i16_i16_Integer_false_plain(s, slot), func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+			k := i16.ToBits(best)
+			x := i16.Xor(k, flip)
+			switch {
+			case native_i16_i16_Integer_false_plain:
+				return i16.ToBits(i16.Add(i16.FromBits(x), i16.Zero()))
+			case class_i16_i16_Integer_false_plain == kernel.Truth:
+				return i16.Add(x, one)
+			case class_i16_i16_Integer_false_plain == kernel.Float:
+				sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+				return i16.Or(i16.WithSign(k, k), sign)
+			}
+			return x
+		}(i16.FromBits(i16.Load(keyAt_i16_i16_Integer_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i16.Leave()
 }
@@ -3361,6 +4195,127 @@ func ties_i16_i16_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *k
 		}
 	}
 	i16.Leave()
+}
+
+func whole_i16_i16_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i16.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i16.Lanes, 0)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_false_plain && k < 0 {
+			k = lowest_i16_i16_Integer_false_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_false_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_false_plain
+	}(rule)), i16.Zero()
+	if class_i16_i16_Integer_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = i16.FromBits(nan)
+	}
+	var empty i16.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i16.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_false_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Integer_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Integer_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i16.Zero(), i16.Zero()
+			if skips_i16_i16_Integer_false_plain {
+				best = func(best, x i16.Vec) i16.Vec {
+					if skips_i16_i16_Integer_false_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i16.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Integer_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Integer_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+					if !indexed_i16_i16_Integer_false_plain {
+						return func(best, x i16.Vec) i16.Vec {
+							if skips_i16_i16_Integer_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i16.Greater(x, best)
+					return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i16.Add(columnSum, x)
+			}
+			if sum = i16.Add(sum, columnSum); skips_i16_i16_Integer_false_plain || indexed_i16_i16_Integer_false_plain && class_i16_i16_Integer_false_plain == kernel.Float {
+				empty = i16.Either(empty, i16.Equal(best, floor))
+			}
+			if !indexed_i16_i16_Integer_false_plain {
+				i16.Store(out.At(group, at, i16.Size), func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+					k := i16.ToBits(best)
+					x := i16.Xor(k, flip)
+					switch {
+					case native_i16_i16_Integer_false_plain:
+						return i16.ToBits(i16.Add(i16.FromBits(x), i16.Zero()))
+					case class_i16_i16_Integer_false_plain == kernel.Truth:
+						return i16.Add(x, one)
+					case class_i16_i16_Integer_false_plain == kernel.Float:
+						sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+						return i16.Or(i16.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i16.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])))
+				}
+			}
+		}
+	}
+	own := i16.Prefix(width)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty))
+	i16.Leave()
+	return sure
 }
 
 const block_i16_i16_Integer_true_plain = 8
@@ -3409,13 +4364,19 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i16_i16_Integer_true_plain {
-					best = func(best, x i16.Vec) i16.Vec {
-						if native_i16_i16_Integer_true_plain {
-							return i16.Select(i16.Greater(x, best), x, best)
+				if skips_i16_i16_Integer_true_plain || native_i16_i16_Integer_true_plain && indexed_i16_i16_Integer_true_plain {
+					best, _ = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+						if !indexed_i16_i16_Integer_true_plain {
+							return func(best, x i16.Vec) i16.Vec {
+								if skips_i16_i16_Integer_true_plain {
+									return i16.Select(i16.Greater(x, best), x, best)
+								}
+								return i16.Max(best, x)
+							}(best, x), winner
 						}
-						return i16.Max(best, x)
-					}(floor, x)
+						beats := i16.Greater(x, best)
+						return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -3440,15 +4401,19 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -3471,15 +4436,19 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -3502,15 +4471,19 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -3533,15 +4506,19 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -3564,15 +4541,19 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -3595,15 +4576,19 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -3626,15 +4611,19 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Integer_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Integer_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Integer_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 				}
 				old, found := i16.Load(keyAt_i16_i16_Integer_true_plain(s, slot)), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
@@ -3647,7 +4636,7 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i16.Prefix(left)
 					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
 				}
-				if sum = i16.Add(sum, blockSum); native_i16_i16_Integer_true_plain && i16.Any(i16.Equal(best, floor)) {
+				if sum = i16.Add(sum, blockSum); skips_i16_i16_Integer_true_plain && i16.Any(i16.Equal(best, floor)) {
 					i16.Leave()
 					return false
 				}
@@ -3666,23 +4655,25 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Integer_true_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum)
 	i16.Leave()
 	return sure
 }
 
 const streams_i16_i16_Integer_true_plain = 4
 
+const shortRow_i16_i16_Integer_true_plain = 24
+
 func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Integer_true_plain)
-	own := i16.Prefix(t.Width - whole*i16.Lanes)
+	vectors := (t.Width - 1) / i16.Lanes
+	apart, advance, length := kernel.Streams(vectors, i16.Bytes, streams_i16_i16_Integer_true_plain)
+	own := i16.Prefix(t.Width - vectors*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Integer_true_plain && k < 0 {
 			k = lowest_i16_i16_Integer_true_plain - k
@@ -3698,7 +4689,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		best := (*i16.Elem)(keyAt_i16_i16_Integer_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
+			last := unsafe.Add(start, vectors*i16.Bytes)
 			var most_0, most_1, most_2, most_3 i16.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -3742,7 +4733,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_plain {
+							if skips_i16_i16_Integer_true_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -3766,7 +4757,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_plain {
+							if skips_i16_i16_Integer_true_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -3790,7 +4781,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_plain {
+							if skips_i16_i16_Integer_true_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -3814,7 +4805,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Integer_true_plain {
+							if skips_i16_i16_Integer_true_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -3826,7 +4817,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i16_i16_Integer_true_plain*streams_i16_i16_Integer_true_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i16_i16_Integer_true_plain*streams_i16_i16_Integer_true_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_true_plain {
 						return i16.FromBits(i16.Xor(i16.Load(p), flip))
@@ -3844,7 +4835,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Integer_true_plain {
+					if skips_i16_i16_Integer_true_plain {
 						return i16.Select(i16.Greater(x, best), x, best)
 					}
 					return i16.Max(best, x)
@@ -3867,7 +4858,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Integer_true_plain {
+				if skips_i16_i16_Integer_true_plain {
 					return i16.Select(i16.Greater(x, best), x, best)
 				}
 				return i16.Max(best, x)
@@ -3879,7 +4870,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i16.ToBits(x)
 			}(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), magnitude))
-			if native_i16_i16_Integer_true_plain && top == func(rule *kernel.KeyRule) i16.Elem {
+			if skips_i16_i16_Integer_true_plain && top == func(rule *kernel.KeyRule) i16.Elem {
 				if native_i16_i16_Integer_true_plain {
 					return -i16.Elem(rule.Infinity)
 				}
@@ -3889,7 +4880,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				return false
 			}
 			if !indexed_i16_i16_Integer_true_plain {
-				*best = max(*best, top)
+				*best = i16.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -3902,7 +4893,34 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i16.FromBits(i16.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i16_i16_Integer_true_plain {
+				missed := i16.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i16.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i16.Any(i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						if native_i16_i16_Integer_true_plain {
+							return i16.FromBits(i16.Xor(i16.Load(p), flip))
+						}
+						return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := i16.Load(p)
+							if class_i16_i16_Integer_true_plain == kernel.Integer {
+								return i16.Xor(x, flip)
+							}
+							size := i16.And(x, magnitude)
+							if class_i16_i16_Integer_true_plain == kernel.Truth {
+								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+							}
+							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -3924,7 +4942,7 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+			for ; from <= vectors*i16.Bytes; from += i16.Bytes {
 				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Integer_true_plain {
 						return i16.FromBits(i16.Xor(i16.Load(p), flip))
@@ -3950,9 +4968,9 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Integer_true_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum)
 	i16.Leave()
 	return sure
 }
@@ -3964,15 +4982,17 @@ const (
 
 const (
 	lowest_i16_i16_Integer_true_plain = -1 << (8*i16.Size - 1)
-	native_i16_i16_Integer_true_plain = class_i16_i16_Integer_true_plain == kernel.Native
+	skips_i16_i16_Integer_true_plain  = class_i16_i16_Integer_true_plain == kernel.NativeSkipping
+	native_i16_i16_Integer_true_plain = class_i16_i16_Integer_true_plain == kernel.Native || skips_i16_i16_Integer_true_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Integer_true_plain]
+	loops := kernel.OrderLoops{Along: along_i16_i16_Integer_true_plain, Across: across_i16_i16_Integer_true_plain, Whole: whole_i16_i16_Integer_true_plain}
 	if indexed_i16_i16_Integer_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Integer_true_plain, Across: across_i16_i16_Integer_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Integer_true_plain, Across: across_i16_i16_Integer_true_plain, Values: values_i16_i16_Integer_true_plain, Ties: ties_i16_i16_Integer_true_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i16_i16_Integer_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Integer_true_plain, ties_i16_i16_Integer_true_plain
 	}
 }
 
@@ -3987,15 +5007,20 @@ func values_i16_i16_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.K
 	}(rule)
 	one := i16.Splat(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_i16_Integer_true_plain(s, slot))
-		x := i16.Xor(k, flip)
-		if class_i16_i16_Integer_true_plain == kernel.Truth {
-			x = i16.Add(x, one)
-		} else if class_i16_i16_Integer_true_plain == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
-		}
-		i16.Store(keyAt_i16_i16_Integer_true_plain(s, slot), x)
+		i16.Store(keyAt_i16_i16_Integer_true_plain(s, slot), func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+			k := i16.ToBits(best)
+			x := i16.Xor(k, flip)
+			switch {
+			case native_i16_i16_Integer_true_plain:
+				return i16.ToBits(i16.Add(i16.FromBits(x), i16.Zero()))
+			case class_i16_i16_Integer_true_plain == kernel.Truth:
+				return i16.Add(x, one)
+			case class_i16_i16_Integer_true_plain == kernel.Float:
+				sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+				return i16.Or(i16.WithSign(k, k), sign)
+			}
+			return x
+		}(i16.FromBits(i16.Load(keyAt_i16_i16_Integer_true_plain(s, slot))), flip, magnitude, one))
 	}
 	i16.Leave()
 }
@@ -4031,6 +5056,127 @@ func ties_i16_i16_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		}
 	}
 	i16.Leave()
+}
+
+func whole_i16_i16_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i16.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i16.Lanes, 0)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Integer_true_plain && k < 0 {
+			k = lowest_i16_i16_Integer_true_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Integer_true_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Integer_true_plain
+	}(rule)), i16.Zero()
+	if class_i16_i16_Integer_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = i16.FromBits(nan)
+	}
+	var empty i16.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i16.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Integer_true_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Integer_true_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Integer_true_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i16.Zero(), i16.Zero()
+			if skips_i16_i16_Integer_true_plain {
+				best = func(best, x i16.Vec) i16.Vec {
+					if skips_i16_i16_Integer_true_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i16.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Integer_true_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Integer_true_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Integer_true_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+					if !indexed_i16_i16_Integer_true_plain {
+						return func(best, x i16.Vec) i16.Vec {
+							if skips_i16_i16_Integer_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i16.Greater(x, best)
+					return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i16.Add(columnSum, x)
+			}
+			if sum = i16.Add(sum, columnSum); skips_i16_i16_Integer_true_plain || indexed_i16_i16_Integer_true_plain && class_i16_i16_Integer_true_plain == kernel.Float {
+				empty = i16.Either(empty, i16.Equal(best, floor))
+			}
+			if !indexed_i16_i16_Integer_true_plain {
+				i16.Store(out.At(group, at, i16.Size), func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+					k := i16.ToBits(best)
+					x := i16.Xor(k, flip)
+					switch {
+					case native_i16_i16_Integer_true_plain:
+						return i16.ToBits(i16.Add(i16.FromBits(x), i16.Zero()))
+					case class_i16_i16_Integer_true_plain == kernel.Truth:
+						return i16.Add(x, one)
+					case class_i16_i16_Integer_true_plain == kernel.Float:
+						sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+						return i16.Or(i16.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i16.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])))
+				}
+			}
+		}
+	}
+	own := i16.Prefix(width)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Integer_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty))
+	i16.Leave()
+	return sure
 }
 
 const block_i16_i16_Float_false_plain = 8
@@ -4079,13 +5225,19 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i16_i16_Float_false_plain {
-					best = func(best, x i16.Vec) i16.Vec {
-						if native_i16_i16_Float_false_plain {
-							return i16.Select(i16.Greater(x, best), x, best)
+				if skips_i16_i16_Float_false_plain || native_i16_i16_Float_false_plain && indexed_i16_i16_Float_false_plain {
+					best, _ = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+						if !indexed_i16_i16_Float_false_plain {
+							return func(best, x i16.Vec) i16.Vec {
+								if skips_i16_i16_Float_false_plain {
+									return i16.Select(i16.Greater(x, best), x, best)
+								}
+								return i16.Max(best, x)
+							}(best, x), winner
 						}
-						return i16.Max(best, x)
-					}(floor, x)
+						beats := i16.Greater(x, best)
+						return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -4110,15 +5262,19 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -4141,15 +5297,19 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -4172,15 +5332,19 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -4203,15 +5367,19 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -4234,15 +5402,19 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -4265,15 +5437,19 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -4296,15 +5472,19 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 				}
 				old, found := i16.Load(keyAt_i16_i16_Float_false_plain(s, slot)), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
@@ -4317,7 +5497,7 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i16.Prefix(left)
 					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
 				}
-				if sum = i16.Add(sum, blockSum); native_i16_i16_Float_false_plain && i16.Any(i16.Equal(best, floor)) {
+				if sum = i16.Add(sum, blockSum); skips_i16_i16_Float_false_plain && i16.Any(i16.Equal(best, floor)) {
 					i16.Leave()
 					return false
 				}
@@ -4336,23 +5516,25 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Float_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum)
 	i16.Leave()
 	return sure
 }
 
 const streams_i16_i16_Float_false_plain = 4
 
+const shortRow_i16_i16_Float_false_plain = 24
+
 func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Float_false_plain)
-	own := i16.Prefix(t.Width - whole*i16.Lanes)
+	vectors := (t.Width - 1) / i16.Lanes
+	apart, advance, length := kernel.Streams(vectors, i16.Bytes, streams_i16_i16_Float_false_plain)
+	own := i16.Prefix(t.Width - vectors*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_false_plain && k < 0 {
 			k = lowest_i16_i16_Float_false_plain - k
@@ -4368,7 +5550,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i16.Elem)(keyAt_i16_i16_Float_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
+			last := unsafe.Add(start, vectors*i16.Bytes)
 			var most_0, most_1, most_2, most_3 i16.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -4412,7 +5594,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_plain {
+							if skips_i16_i16_Float_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -4436,7 +5618,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_plain {
+							if skips_i16_i16_Float_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -4460,7 +5642,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_plain {
+							if skips_i16_i16_Float_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -4484,7 +5666,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_false_plain {
+							if skips_i16_i16_Float_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -4496,7 +5678,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i16_i16_Float_false_plain*streams_i16_i16_Float_false_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i16_i16_Float_false_plain*streams_i16_i16_Float_false_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_false_plain {
 						return i16.FromBits(i16.Xor(i16.Load(p), flip))
@@ -4514,7 +5696,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Float_false_plain {
+					if skips_i16_i16_Float_false_plain {
 						return i16.Select(i16.Greater(x, best), x, best)
 					}
 					return i16.Max(best, x)
@@ -4537,7 +5719,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Float_false_plain {
+				if skips_i16_i16_Float_false_plain {
 					return i16.Select(i16.Greater(x, best), x, best)
 				}
 				return i16.Max(best, x)
@@ -4549,7 +5731,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i16.ToBits(x)
 			}(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), magnitude))
-			if native_i16_i16_Float_false_plain && top == func(rule *kernel.KeyRule) i16.Elem {
+			if skips_i16_i16_Float_false_plain && top == func(rule *kernel.KeyRule) i16.Elem {
 				if native_i16_i16_Float_false_plain {
 					return -i16.Elem(rule.Infinity)
 				}
@@ -4559,7 +5741,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i16_i16_Float_false_plain {
-				*best = max(*best, top)
+				*best = i16.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -4572,7 +5754,34 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i16.FromBits(i16.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i16_i16_Float_false_plain {
+				missed := i16.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i16.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i16.Any(i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						if native_i16_i16_Float_false_plain {
+							return i16.FromBits(i16.Xor(i16.Load(p), flip))
+						}
+						return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := i16.Load(p)
+							if class_i16_i16_Float_false_plain == kernel.Integer {
+								return i16.Xor(x, flip)
+							}
+							size := i16.And(x, magnitude)
+							if class_i16_i16_Float_false_plain == kernel.Truth {
+								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+							}
+							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -4594,7 +5803,7 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+			for ; from <= vectors*i16.Bytes; from += i16.Bytes {
 				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_false_plain {
 						return i16.FromBits(i16.Xor(i16.Load(p), flip))
@@ -4620,9 +5829,9 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Float_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum)
 	i16.Leave()
 	return sure
 }
@@ -4634,15 +5843,17 @@ const (
 
 const (
 	lowest_i16_i16_Float_false_plain = -1 << (8*i16.Size - 1)
-	native_i16_i16_Float_false_plain = class_i16_i16_Float_false_plain == kernel.Native
+	skips_i16_i16_Float_false_plain  = class_i16_i16_Float_false_plain == kernel.NativeSkipping
+	native_i16_i16_Float_false_plain = class_i16_i16_Float_false_plain == kernel.Native || skips_i16_i16_Float_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Float_false_plain]
+	loops := kernel.OrderLoops{Along: along_i16_i16_Float_false_plain, Across: across_i16_i16_Float_false_plain, Whole: whole_i16_i16_Float_false_plain}
 	if indexed_i16_i16_Float_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Float_false_plain, Across: across_i16_i16_Float_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Float_false_plain, Across: across_i16_i16_Float_false_plain, Values: values_i16_i16_Float_false_plain, Ties: ties_i16_i16_Float_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i16_i16_Float_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Float_false_plain, ties_i16_i16_Float_false_plain
 	}
 }
 
@@ -4657,15 +5868,20 @@ func values_i16_i16_Float_false_plain(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := i16.Splat(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_i16_Float_false_plain(s, slot))
-		x := i16.Xor(k, flip)
-		if class_i16_i16_Float_false_plain == kernel.Truth {
-			x = i16.Add(x, one)
-		} else if class_i16_i16_Float_false_plain == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
-		}
-		i16.Store(keyAt_i16_i16_Float_false_plain(s, slot), x)
+		i16.Store(keyAt_i16_i16_Float_false_plain(s, slot), func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+			k := i16.ToBits(best)
+			x := i16.Xor(k, flip)
+			switch {
+			case native_i16_i16_Float_false_plain:
+				return i16.ToBits(i16.Add(i16.FromBits(x), i16.Zero()))
+			case class_i16_i16_Float_false_plain == kernel.Truth:
+				return i16.Add(x, one)
+			case class_i16_i16_Float_false_plain == kernel.Float:
+				sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+				return i16.Or(i16.WithSign(k, k), sign)
+			}
+			return x
+		}(i16.FromBits(i16.Load(keyAt_i16_i16_Float_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i16.Leave()
 }
@@ -4701,6 +5917,127 @@ func ties_i16_i16_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	i16.Leave()
+}
+
+func whole_i16_i16_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i16.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i16.Lanes, 0)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_false_plain && k < 0 {
+			k = lowest_i16_i16_Float_false_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_false_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_false_plain
+	}(rule)), i16.Zero()
+	if class_i16_i16_Float_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = i16.FromBits(nan)
+	}
+	var empty i16.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i16.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_false_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Float_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Float_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i16.Zero(), i16.Zero()
+			if skips_i16_i16_Float_false_plain {
+				best = func(best, x i16.Vec) i16.Vec {
+					if skips_i16_i16_Float_false_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i16.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Float_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Float_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+					if !indexed_i16_i16_Float_false_plain {
+						return func(best, x i16.Vec) i16.Vec {
+							if skips_i16_i16_Float_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i16.Greater(x, best)
+					return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i16.Add(columnSum, x)
+			}
+			if sum = i16.Add(sum, columnSum); skips_i16_i16_Float_false_plain || indexed_i16_i16_Float_false_plain && class_i16_i16_Float_false_plain == kernel.Float {
+				empty = i16.Either(empty, i16.Equal(best, floor))
+			}
+			if !indexed_i16_i16_Float_false_plain {
+				i16.Store(out.At(group, at, i16.Size), func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+					k := i16.ToBits(best)
+					x := i16.Xor(k, flip)
+					switch {
+					case native_i16_i16_Float_false_plain:
+						return i16.ToBits(i16.Add(i16.FromBits(x), i16.Zero()))
+					case class_i16_i16_Float_false_plain == kernel.Truth:
+						return i16.Add(x, one)
+					case class_i16_i16_Float_false_plain == kernel.Float:
+						sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+						return i16.Or(i16.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i16.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])))
+				}
+			}
+		}
+	}
+	own := i16.Prefix(width)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty))
+	i16.Leave()
+	return sure
 }
 
 const block_i16_i16_Float_true_plain = 8
@@ -4749,13 +6086,19 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i16_i16_Float_true_plain {
-					best = func(best, x i16.Vec) i16.Vec {
-						if native_i16_i16_Float_true_plain {
-							return i16.Select(i16.Greater(x, best), x, best)
+				if skips_i16_i16_Float_true_plain || native_i16_i16_Float_true_plain && indexed_i16_i16_Float_true_plain {
+					best, _ = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+						if !indexed_i16_i16_Float_true_plain {
+							return func(best, x i16.Vec) i16.Vec {
+								if skips_i16_i16_Float_true_plain {
+									return i16.Select(i16.Greater(x, best), x, best)
+								}
+								return i16.Max(best, x)
+							}(best, x), winner
 						}
-						return i16.Max(best, x)
-					}(floor, x)
+						beats := i16.Greater(x, best)
+						return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -4780,15 +6123,19 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -4811,15 +6158,19 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -4842,15 +6193,19 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -4873,15 +6228,19 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -4904,15 +6263,19 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -4935,15 +6298,19 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -4966,15 +6333,19 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Float_true_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Float_true_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Float_true_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 				}
 				old, found := i16.Load(keyAt_i16_i16_Float_true_plain(s, slot)), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
@@ -4987,7 +6358,7 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i16.Prefix(left)
 					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
 				}
-				if sum = i16.Add(sum, blockSum); native_i16_i16_Float_true_plain && i16.Any(i16.Equal(best, floor)) {
+				if sum = i16.Add(sum, blockSum); skips_i16_i16_Float_true_plain && i16.Any(i16.Equal(best, floor)) {
 					i16.Leave()
 					return false
 				}
@@ -5006,23 +6377,25 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Float_true_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum)
 	i16.Leave()
 	return sure
 }
 
 const streams_i16_i16_Float_true_plain = 4
 
+const shortRow_i16_i16_Float_true_plain = 24
+
 func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Float_true_plain)
-	own := i16.Prefix(t.Width - whole*i16.Lanes)
+	vectors := (t.Width - 1) / i16.Lanes
+	apart, advance, length := kernel.Streams(vectors, i16.Bytes, streams_i16_i16_Float_true_plain)
+	own := i16.Prefix(t.Width - vectors*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Float_true_plain && k < 0 {
 			k = lowest_i16_i16_Float_true_plain - k
@@ -5038,7 +6411,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i16.Elem)(keyAt_i16_i16_Float_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
+			last := unsafe.Add(start, vectors*i16.Bytes)
 			var most_0, most_1, most_2, most_3 i16.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -5082,7 +6455,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_plain {
+							if skips_i16_i16_Float_true_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -5106,7 +6479,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_plain {
+							if skips_i16_i16_Float_true_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -5130,7 +6503,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_plain {
+							if skips_i16_i16_Float_true_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -5154,7 +6527,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Float_true_plain {
+							if skips_i16_i16_Float_true_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -5166,7 +6539,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i16_i16_Float_true_plain*streams_i16_i16_Float_true_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i16_i16_Float_true_plain*streams_i16_i16_Float_true_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_true_plain {
 						return i16.FromBits(i16.Xor(i16.Load(p), flip))
@@ -5184,7 +6557,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Float_true_plain {
+					if skips_i16_i16_Float_true_plain {
 						return i16.Select(i16.Greater(x, best), x, best)
 					}
 					return i16.Max(best, x)
@@ -5207,7 +6580,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Float_true_plain {
+				if skips_i16_i16_Float_true_plain {
 					return i16.Select(i16.Greater(x, best), x, best)
 				}
 				return i16.Max(best, x)
@@ -5219,7 +6592,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i16.ToBits(x)
 			}(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), magnitude))
-			if native_i16_i16_Float_true_plain && top == func(rule *kernel.KeyRule) i16.Elem {
+			if skips_i16_i16_Float_true_plain && top == func(rule *kernel.KeyRule) i16.Elem {
 				if native_i16_i16_Float_true_plain {
 					return -i16.Elem(rule.Infinity)
 				}
@@ -5229,7 +6602,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i16_i16_Float_true_plain {
-				*best = max(*best, top)
+				*best = i16.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -5242,7 +6615,34 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i16.FromBits(i16.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i16_i16_Float_true_plain {
+				missed := i16.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i16.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i16.Any(i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						if native_i16_i16_Float_true_plain {
+							return i16.FromBits(i16.Xor(i16.Load(p), flip))
+						}
+						return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := i16.Load(p)
+							if class_i16_i16_Float_true_plain == kernel.Integer {
+								return i16.Xor(x, flip)
+							}
+							size := i16.And(x, magnitude)
+							if class_i16_i16_Float_true_plain == kernel.Truth {
+								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+							}
+							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -5264,7 +6664,7 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+			for ; from <= vectors*i16.Bytes; from += i16.Bytes {
 				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Float_true_plain {
 						return i16.FromBits(i16.Xor(i16.Load(p), flip))
@@ -5290,9 +6690,9 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Float_true_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum)
 	i16.Leave()
 	return sure
 }
@@ -5304,15 +6704,17 @@ const (
 
 const (
 	lowest_i16_i16_Float_true_plain = -1 << (8*i16.Size - 1)
-	native_i16_i16_Float_true_plain = class_i16_i16_Float_true_plain == kernel.Native
+	skips_i16_i16_Float_true_plain  = class_i16_i16_Float_true_plain == kernel.NativeSkipping
+	native_i16_i16_Float_true_plain = class_i16_i16_Float_true_plain == kernel.Native || skips_i16_i16_Float_true_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Float_true_plain]
+	loops := kernel.OrderLoops{Along: along_i16_i16_Float_true_plain, Across: across_i16_i16_Float_true_plain, Whole: whole_i16_i16_Float_true_plain}
 	if indexed_i16_i16_Float_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Float_true_plain, Across: across_i16_i16_Float_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Float_true_plain, Across: across_i16_i16_Float_true_plain, Values: values_i16_i16_Float_true_plain, Ties: ties_i16_i16_Float_true_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i16_i16_Float_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Float_true_plain, ties_i16_i16_Float_true_plain
 	}
 }
 
@@ -5327,15 +6729,20 @@ func values_i16_i16_Float_true_plain(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := i16.Splat(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_i16_Float_true_plain(s, slot))
-		x := i16.Xor(k, flip)
-		if class_i16_i16_Float_true_plain == kernel.Truth {
-			x = i16.Add(x, one)
-		} else if class_i16_i16_Float_true_plain == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
-		}
-		i16.Store(keyAt_i16_i16_Float_true_plain(s, slot), x)
+		i16.Store(keyAt_i16_i16_Float_true_plain(s, slot), func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+			k := i16.ToBits(best)
+			x := i16.Xor(k, flip)
+			switch {
+			case native_i16_i16_Float_true_plain:
+				return i16.ToBits(i16.Add(i16.FromBits(x), i16.Zero()))
+			case class_i16_i16_Float_true_plain == kernel.Truth:
+				return i16.Add(x, one)
+			case class_i16_i16_Float_true_plain == kernel.Float:
+				sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+				return i16.Or(i16.WithSign(k, k), sign)
+			}
+			return x
+		}(i16.FromBits(i16.Load(keyAt_i16_i16_Float_true_plain(s, slot))), flip, magnitude, one))
 	}
 	i16.Leave()
 }
@@ -5371,6 +6778,127 @@ func ties_i16_i16_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	i16.Leave()
+}
+
+func whole_i16_i16_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i16.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i16.Lanes, 0)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Float_true_plain && k < 0 {
+			k = lowest_i16_i16_Float_true_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Float_true_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Float_true_plain
+	}(rule)), i16.Zero()
+	if class_i16_i16_Float_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = i16.FromBits(nan)
+	}
+	var empty i16.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i16.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Float_true_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Float_true_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Float_true_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i16.Zero(), i16.Zero()
+			if skips_i16_i16_Float_true_plain {
+				best = func(best, x i16.Vec) i16.Vec {
+					if skips_i16_i16_Float_true_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i16.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Float_true_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Float_true_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Float_true_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+					if !indexed_i16_i16_Float_true_plain {
+						return func(best, x i16.Vec) i16.Vec {
+							if skips_i16_i16_Float_true_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i16.Greater(x, best)
+					return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i16.Add(columnSum, x)
+			}
+			if sum = i16.Add(sum, columnSum); skips_i16_i16_Float_true_plain || indexed_i16_i16_Float_true_plain && class_i16_i16_Float_true_plain == kernel.Float {
+				empty = i16.Either(empty, i16.Equal(best, floor))
+			}
+			if !indexed_i16_i16_Float_true_plain {
+				i16.Store(out.At(group, at, i16.Size), func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+					k := i16.ToBits(best)
+					x := i16.Xor(k, flip)
+					switch {
+					case native_i16_i16_Float_true_plain:
+						return i16.ToBits(i16.Add(i16.FromBits(x), i16.Zero()))
+					case class_i16_i16_Float_true_plain == kernel.Truth:
+						return i16.Add(x, one)
+					case class_i16_i16_Float_true_plain == kernel.Float:
+						sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+						return i16.Or(i16.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i16.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])))
+				}
+			}
+		}
+	}
+	own := i16.Prefix(width)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Float_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty))
+	i16.Leave()
+	return sure
 }
 
 const block_i32_i32_Integer_false_plain = 8
@@ -5419,13 +6947,19 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_i32_Integer_false_plain {
-					best = func(best, x i32.Vec) i32.Vec {
-						if native_i32_i32_Integer_false_plain {
-							return i32.Select(i32.Greater(x, best), x, best)
+				if skips_i32_i32_Integer_false_plain || native_i32_i32_Integer_false_plain && indexed_i32_i32_Integer_false_plain {
+					best, _ = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+						if !indexed_i32_i32_Integer_false_plain {
+							return func(best, x i32.Vec) i32.Vec {
+								if skips_i32_i32_Integer_false_plain {
+									return i32.Select(i32.Greater(x, best), x, best)
+								}
+								return i32.Max(best, x)
+							}(best, x), winner
 						}
-						return i32.Max(best, x)
-					}(floor, x)
+						beats := i32.Greater(x, best)
+						return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -5450,15 +6984,19 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -5481,15 +7019,19 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -5512,15 +7054,19 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -5543,15 +7089,19 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -5574,15 +7124,19 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -5605,15 +7159,19 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -5636,15 +7194,19 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 				}
 				old, found := i32.Load(keyAt_i32_i32_Integer_false_plain(s, slot)), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
@@ -5657,7 +7219,7 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
 				}
-				if sum = i32.Add(sum, blockSum); native_i32_i32_Integer_false_plain && i32.Any(i32.Equal(best, floor)) {
+				if sum = i32.Add(sum, blockSum); skips_i32_i32_Integer_false_plain && i32.Any(i32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -5676,23 +7238,25 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Integer_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
 
 const streams_i32_i32_Integer_false_plain = 4
 
+const shortRow_i32_i32_Integer_false_plain = 24
+
 func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Integer_false_plain)
-	own := i32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_i32_Integer_false_plain)
+	own := i32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_false_plain && k < 0 {
 			k = lowest_i32_i32_Integer_false_plain - k
@@ -5708,7 +7272,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		best := (*i32.Elem)(keyAt_i32_i32_Integer_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 i32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -5752,7 +7316,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_plain {
+							if skips_i32_i32_Integer_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -5776,7 +7340,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_plain {
+							if skips_i32_i32_Integer_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -5800,7 +7364,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_plain {
+							if skips_i32_i32_Integer_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -5824,7 +7388,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_false_plain {
+							if skips_i32_i32_Integer_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -5836,7 +7400,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_i32_Integer_false_plain*streams_i32_i32_Integer_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_i32_Integer_false_plain*streams_i32_i32_Integer_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_false_plain {
 						return i32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -5854,7 +7418,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_false_plain {
+					if skips_i32_i32_Integer_false_plain {
 						return i32.Select(i32.Greater(x, best), x, best)
 					}
 					return i32.Max(best, x)
@@ -5877,7 +7441,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_false_plain {
+				if skips_i32_i32_Integer_false_plain {
 					return i32.Select(i32.Greater(x, best), x, best)
 				}
 				return i32.Max(best, x)
@@ -5889,7 +7453,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i32.ToBits(x)
 			}(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), magnitude))
-			if native_i32_i32_Integer_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_i32_Integer_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_i32_Integer_false_plain {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -5899,7 +7463,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				return false
 			}
 			if !indexed_i32_i32_Integer_false_plain {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -5912,7 +7476,34 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_i32_Integer_false_plain {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i32.Any(i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						if native_i32_i32_Integer_false_plain {
+							return i32.FromBits(i32.Xor(i32.Load(p), flip))
+						}
+						return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := i32.Load(p)
+							if class_i32_i32_Integer_false_plain == kernel.Integer {
+								return i32.Xor(x, flip)
+							}
+							size := i32.And(x, magnitude)
+							if class_i32_i32_Integer_false_plain == kernel.Truth {
+								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+							}
+							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -5934,7 +7525,7 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_false_plain {
 						return i32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -5960,9 +7551,9 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Integer_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
@@ -5974,15 +7565,17 @@ const (
 
 const (
 	lowest_i32_i32_Integer_false_plain = -1 << (8*i32.Size - 1)
-	native_i32_i32_Integer_false_plain = class_i32_i32_Integer_false_plain == kernel.Native
+	skips_i32_i32_Integer_false_plain  = class_i32_i32_Integer_false_plain == kernel.NativeSkipping
+	native_i32_i32_Integer_false_plain = class_i32_i32_Integer_false_plain == kernel.Native || skips_i32_i32_Integer_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Integer_false_plain]
+	loops := kernel.OrderLoops{Along: along_i32_i32_Integer_false_plain, Across: across_i32_i32_Integer_false_plain, Whole: whole_i32_i32_Integer_false_plain}
 	if indexed_i32_i32_Integer_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Integer_false_plain, Across: across_i32_i32_Integer_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Integer_false_plain, Across: across_i32_i32_Integer_false_plain, Values: values_i32_i32_Integer_false_plain, Ties: ties_i32_i32_Integer_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_i32_Integer_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Integer_false_plain, ties_i32_i32_Integer_false_plain
 	}
 }
 
@@ -5997,15 +7590,20 @@ func values_i32_i32_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.
 	}(rule)
 	one := i32.Splat(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_i32_Integer_false_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_i32_Integer_false_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_i32_Integer_false_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_i32_Integer_false_plain(s, slot), x)
+		i32.Store(keyAt_i32_i32_Integer_false_plain(s, slot), func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := i32.ToBits(best)
+			x := i32.Xor(k, flip)
+			switch {
+			case native_i32_i32_Integer_false_plain:
+				return i32.ToBits(i32.Add(i32.FromBits(x), i32.Zero()))
+			case class_i32_i32_Integer_false_plain == kernel.Truth:
+				return i32.Add(x, one)
+			case class_i32_i32_Integer_false_plain == kernel.Float:
+				sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+				return i32.Or(i32.WithSign(k, k), sign)
+			}
+			return x
+		}(i32.FromBits(i32.Load(keyAt_i32_i32_Integer_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i32.Leave()
 }
@@ -6041,6 +7639,127 @@ func ties_i32_i32_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *k
 		}
 	}
 	i32.Leave()
+}
+
+func whole_i32_i32_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i32.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_false_plain && k < 0 {
+			k = lowest_i32_i32_Integer_false_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_false_plain
+	}(rule)), i32.Zero()
+	if class_i32_i32_Integer_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = i32.FromBits(nan)
+	}
+	var empty i32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_false_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Integer_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Integer_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_i32_Integer_false_plain {
+				best = func(best, x i32.Vec) i32.Vec {
+					if skips_i32_i32_Integer_false_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i32.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Integer_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Integer_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+					if !indexed_i32_i32_Integer_false_plain {
+						return func(best, x i32.Vec) i32.Vec {
+							if skips_i32_i32_Integer_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i32.Greater(x, best)
+					return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i32.Add(columnSum, x)
+			}
+			if sum = i32.Add(sum, columnSum); skips_i32_i32_Integer_false_plain || indexed_i32_i32_Integer_false_plain && class_i32_i32_Integer_false_plain == kernel.Float {
+				empty = i32.Either(empty, i32.Equal(best, floor))
+			}
+			if !indexed_i32_i32_Integer_false_plain {
+				i32.Store(out.At(group, at, i32.Size), func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := i32.ToBits(best)
+					x := i32.Xor(k, flip)
+					switch {
+					case native_i32_i32_Integer_false_plain:
+						return i32.ToBits(i32.Add(i32.FromBits(x), i32.Zero()))
+					case class_i32_i32_Integer_false_plain == kernel.Truth:
+						return i32.Add(x, one)
+					case class_i32_i32_Integer_false_plain == kernel.Float:
+						sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+						return i32.Or(i32.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i32.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])))
+				}
+			}
+		}
+	}
+	own := i32.Prefix(width)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty))
+	i32.Leave()
+	return sure
 }
 
 const block_i32_i32_Integer_true_plain = 8
@@ -6089,13 +7808,19 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_i32_Integer_true_plain {
-					best = func(best, x i32.Vec) i32.Vec {
-						if native_i32_i32_Integer_true_plain {
-							return i32.Select(i32.Greater(x, best), x, best)
+				if skips_i32_i32_Integer_true_plain || native_i32_i32_Integer_true_plain && indexed_i32_i32_Integer_true_plain {
+					best, _ = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+						if !indexed_i32_i32_Integer_true_plain {
+							return func(best, x i32.Vec) i32.Vec {
+								if skips_i32_i32_Integer_true_plain {
+									return i32.Select(i32.Greater(x, best), x, best)
+								}
+								return i32.Max(best, x)
+							}(best, x), winner
 						}
-						return i32.Max(best, x)
-					}(floor, x)
+						beats := i32.Greater(x, best)
+						return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -6120,15 +7845,19 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -6151,15 +7880,19 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -6182,15 +7915,19 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -6213,15 +7950,19 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -6244,15 +7985,19 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -6275,15 +8020,19 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -6306,15 +8055,19 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Integer_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Integer_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Integer_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 				}
 				old, found := i32.Load(keyAt_i32_i32_Integer_true_plain(s, slot)), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
@@ -6327,7 +8080,7 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
 				}
-				if sum = i32.Add(sum, blockSum); native_i32_i32_Integer_true_plain && i32.Any(i32.Equal(best, floor)) {
+				if sum = i32.Add(sum, blockSum); skips_i32_i32_Integer_true_plain && i32.Any(i32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -6346,23 +8099,25 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Integer_true_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
 
 const streams_i32_i32_Integer_true_plain = 4
 
+const shortRow_i32_i32_Integer_true_plain = 24
+
 func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Integer_true_plain)
-	own := i32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_i32_Integer_true_plain)
+	own := i32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Integer_true_plain && k < 0 {
 			k = lowest_i32_i32_Integer_true_plain - k
@@ -6378,7 +8133,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		best := (*i32.Elem)(keyAt_i32_i32_Integer_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 i32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -6422,7 +8177,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_plain {
+							if skips_i32_i32_Integer_true_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -6446,7 +8201,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_plain {
+							if skips_i32_i32_Integer_true_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -6470,7 +8225,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_plain {
+							if skips_i32_i32_Integer_true_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -6494,7 +8249,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Integer_true_plain {
+							if skips_i32_i32_Integer_true_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -6506,7 +8261,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_i32_Integer_true_plain*streams_i32_i32_Integer_true_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_i32_Integer_true_plain*streams_i32_i32_Integer_true_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_true_plain {
 						return i32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -6524,7 +8279,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Integer_true_plain {
+					if skips_i32_i32_Integer_true_plain {
 						return i32.Select(i32.Greater(x, best), x, best)
 					}
 					return i32.Max(best, x)
@@ -6547,7 +8302,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Integer_true_plain {
+				if skips_i32_i32_Integer_true_plain {
 					return i32.Select(i32.Greater(x, best), x, best)
 				}
 				return i32.Max(best, x)
@@ -6559,7 +8314,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i32.ToBits(x)
 			}(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), magnitude))
-			if native_i32_i32_Integer_true_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_i32_Integer_true_plain && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_i32_Integer_true_plain {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -6569,7 +8324,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				return false
 			}
 			if !indexed_i32_i32_Integer_true_plain {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -6582,7 +8337,34 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_i32_Integer_true_plain {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i32.Any(i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						if native_i32_i32_Integer_true_plain {
+							return i32.FromBits(i32.Xor(i32.Load(p), flip))
+						}
+						return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := i32.Load(p)
+							if class_i32_i32_Integer_true_plain == kernel.Integer {
+								return i32.Xor(x, flip)
+							}
+							size := i32.And(x, magnitude)
+							if class_i32_i32_Integer_true_plain == kernel.Truth {
+								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+							}
+							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -6604,7 +8386,7 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Integer_true_plain {
 						return i32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -6630,9 +8412,9 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Integer_true_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
@@ -6644,15 +8426,17 @@ const (
 
 const (
 	lowest_i32_i32_Integer_true_plain = -1 << (8*i32.Size - 1)
-	native_i32_i32_Integer_true_plain = class_i32_i32_Integer_true_plain == kernel.Native
+	skips_i32_i32_Integer_true_plain  = class_i32_i32_Integer_true_plain == kernel.NativeSkipping
+	native_i32_i32_Integer_true_plain = class_i32_i32_Integer_true_plain == kernel.Native || skips_i32_i32_Integer_true_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Integer_true_plain]
+	loops := kernel.OrderLoops{Along: along_i32_i32_Integer_true_plain, Across: across_i32_i32_Integer_true_plain, Whole: whole_i32_i32_Integer_true_plain}
 	if indexed_i32_i32_Integer_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Integer_true_plain, Across: across_i32_i32_Integer_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Integer_true_plain, Across: across_i32_i32_Integer_true_plain, Values: values_i32_i32_Integer_true_plain, Ties: ties_i32_i32_Integer_true_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_i32_Integer_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Integer_true_plain, ties_i32_i32_Integer_true_plain
 	}
 }
 
@@ -6667,15 +8451,20 @@ func values_i32_i32_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.K
 	}(rule)
 	one := i32.Splat(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_i32_Integer_true_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_i32_Integer_true_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_i32_Integer_true_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_i32_Integer_true_plain(s, slot), x)
+		i32.Store(keyAt_i32_i32_Integer_true_plain(s, slot), func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := i32.ToBits(best)
+			x := i32.Xor(k, flip)
+			switch {
+			case native_i32_i32_Integer_true_plain:
+				return i32.ToBits(i32.Add(i32.FromBits(x), i32.Zero()))
+			case class_i32_i32_Integer_true_plain == kernel.Truth:
+				return i32.Add(x, one)
+			case class_i32_i32_Integer_true_plain == kernel.Float:
+				sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+				return i32.Or(i32.WithSign(k, k), sign)
+			}
+			return x
+		}(i32.FromBits(i32.Load(keyAt_i32_i32_Integer_true_plain(s, slot))), flip, magnitude, one))
 	}
 	i32.Leave()
 }
@@ -6711,6 +8500,127 @@ func ties_i32_i32_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		}
 	}
 	i32.Leave()
+}
+
+func whole_i32_i32_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i32.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Integer_true_plain && k < 0 {
+			k = lowest_i32_i32_Integer_true_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Integer_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Integer_true_plain
+	}(rule)), i32.Zero()
+	if class_i32_i32_Integer_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = i32.FromBits(nan)
+	}
+	var empty i32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Integer_true_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Integer_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Integer_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_i32_Integer_true_plain {
+				best = func(best, x i32.Vec) i32.Vec {
+					if skips_i32_i32_Integer_true_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i32.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Integer_true_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Integer_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Integer_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+					if !indexed_i32_i32_Integer_true_plain {
+						return func(best, x i32.Vec) i32.Vec {
+							if skips_i32_i32_Integer_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i32.Greater(x, best)
+					return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i32.Add(columnSum, x)
+			}
+			if sum = i32.Add(sum, columnSum); skips_i32_i32_Integer_true_plain || indexed_i32_i32_Integer_true_plain && class_i32_i32_Integer_true_plain == kernel.Float {
+				empty = i32.Either(empty, i32.Equal(best, floor))
+			}
+			if !indexed_i32_i32_Integer_true_plain {
+				i32.Store(out.At(group, at, i32.Size), func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := i32.ToBits(best)
+					x := i32.Xor(k, flip)
+					switch {
+					case native_i32_i32_Integer_true_plain:
+						return i32.ToBits(i32.Add(i32.FromBits(x), i32.Zero()))
+					case class_i32_i32_Integer_true_plain == kernel.Truth:
+						return i32.Add(x, one)
+					case class_i32_i32_Integer_true_plain == kernel.Float:
+						sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+						return i32.Or(i32.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i32.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])))
+				}
+			}
+		}
+	}
+	own := i32.Prefix(width)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Integer_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty))
+	i32.Leave()
+	return sure
 }
 
 const block_i32_i32_Float_false_plain = 8
@@ -6759,13 +8669,19 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_i32_Float_false_plain {
-					best = func(best, x i32.Vec) i32.Vec {
-						if native_i32_i32_Float_false_plain {
-							return i32.Select(i32.Greater(x, best), x, best)
+				if skips_i32_i32_Float_false_plain || native_i32_i32_Float_false_plain && indexed_i32_i32_Float_false_plain {
+					best, _ = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+						if !indexed_i32_i32_Float_false_plain {
+							return func(best, x i32.Vec) i32.Vec {
+								if skips_i32_i32_Float_false_plain {
+									return i32.Select(i32.Greater(x, best), x, best)
+								}
+								return i32.Max(best, x)
+							}(best, x), winner
 						}
-						return i32.Max(best, x)
-					}(floor, x)
+						beats := i32.Greater(x, best)
+						return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -6790,15 +8706,19 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -6821,15 +8741,19 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -6852,15 +8776,19 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -6883,15 +8811,19 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -6914,15 +8846,19 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -6945,15 +8881,19 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -6976,15 +8916,19 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 				}
 				old, found := i32.Load(keyAt_i32_i32_Float_false_plain(s, slot)), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
@@ -6997,7 +8941,7 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
 				}
-				if sum = i32.Add(sum, blockSum); native_i32_i32_Float_false_plain && i32.Any(i32.Equal(best, floor)) {
+				if sum = i32.Add(sum, blockSum); skips_i32_i32_Float_false_plain && i32.Any(i32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -7016,23 +8960,25 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Float_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
 
 const streams_i32_i32_Float_false_plain = 4
 
+const shortRow_i32_i32_Float_false_plain = 24
+
 func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Float_false_plain)
-	own := i32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_i32_Float_false_plain)
+	own := i32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_false_plain && k < 0 {
 			k = lowest_i32_i32_Float_false_plain - k
@@ -7048,7 +8994,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i32.Elem)(keyAt_i32_i32_Float_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 i32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -7092,7 +9038,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_plain {
+							if skips_i32_i32_Float_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -7116,7 +9062,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_plain {
+							if skips_i32_i32_Float_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -7140,7 +9086,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_plain {
+							if skips_i32_i32_Float_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -7164,7 +9110,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_false_plain {
+							if skips_i32_i32_Float_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -7176,7 +9122,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_i32_Float_false_plain*streams_i32_i32_Float_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_i32_Float_false_plain*streams_i32_i32_Float_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_false_plain {
 						return i32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -7194,7 +9140,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Float_false_plain {
+					if skips_i32_i32_Float_false_plain {
 						return i32.Select(i32.Greater(x, best), x, best)
 					}
 					return i32.Max(best, x)
@@ -7217,7 +9163,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Float_false_plain {
+				if skips_i32_i32_Float_false_plain {
 					return i32.Select(i32.Greater(x, best), x, best)
 				}
 				return i32.Max(best, x)
@@ -7229,7 +9175,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i32.ToBits(x)
 			}(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), magnitude))
-			if native_i32_i32_Float_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_i32_Float_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_i32_Float_false_plain {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -7239,7 +9185,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i32_i32_Float_false_plain {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -7252,7 +9198,34 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_i32_Float_false_plain {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i32.Any(i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						if native_i32_i32_Float_false_plain {
+							return i32.FromBits(i32.Xor(i32.Load(p), flip))
+						}
+						return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := i32.Load(p)
+							if class_i32_i32_Float_false_plain == kernel.Integer {
+								return i32.Xor(x, flip)
+							}
+							size := i32.And(x, magnitude)
+							if class_i32_i32_Float_false_plain == kernel.Truth {
+								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+							}
+							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -7274,7 +9247,7 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_false_plain {
 						return i32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -7300,9 +9273,9 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Float_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
@@ -7314,15 +9287,17 @@ const (
 
 const (
 	lowest_i32_i32_Float_false_plain = -1 << (8*i32.Size - 1)
-	native_i32_i32_Float_false_plain = class_i32_i32_Float_false_plain == kernel.Native
+	skips_i32_i32_Float_false_plain  = class_i32_i32_Float_false_plain == kernel.NativeSkipping
+	native_i32_i32_Float_false_plain = class_i32_i32_Float_false_plain == kernel.Native || skips_i32_i32_Float_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Float_false_plain]
+	loops := kernel.OrderLoops{Along: along_i32_i32_Float_false_plain, Across: across_i32_i32_Float_false_plain, Whole: whole_i32_i32_Float_false_plain}
 	if indexed_i32_i32_Float_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Float_false_plain, Across: across_i32_i32_Float_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Float_false_plain, Across: across_i32_i32_Float_false_plain, Values: values_i32_i32_Float_false_plain, Ties: ties_i32_i32_Float_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_i32_Float_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Float_false_plain, ties_i32_i32_Float_false_plain
 	}
 }
 
@@ -7337,15 +9312,20 @@ func values_i32_i32_Float_false_plain(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := i32.Splat(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_i32_Float_false_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_i32_Float_false_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_i32_Float_false_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_i32_Float_false_plain(s, slot), x)
+		i32.Store(keyAt_i32_i32_Float_false_plain(s, slot), func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := i32.ToBits(best)
+			x := i32.Xor(k, flip)
+			switch {
+			case native_i32_i32_Float_false_plain:
+				return i32.ToBits(i32.Add(i32.FromBits(x), i32.Zero()))
+			case class_i32_i32_Float_false_plain == kernel.Truth:
+				return i32.Add(x, one)
+			case class_i32_i32_Float_false_plain == kernel.Float:
+				sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+				return i32.Or(i32.WithSign(k, k), sign)
+			}
+			return x
+		}(i32.FromBits(i32.Load(keyAt_i32_i32_Float_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i32.Leave()
 }
@@ -7381,6 +9361,127 @@ func ties_i32_i32_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	i32.Leave()
+}
+
+func whole_i32_i32_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i32.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_false_plain && k < 0 {
+			k = lowest_i32_i32_Float_false_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_false_plain
+	}(rule)), i32.Zero()
+	if class_i32_i32_Float_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = i32.FromBits(nan)
+	}
+	var empty i32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_false_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Float_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Float_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_i32_Float_false_plain {
+				best = func(best, x i32.Vec) i32.Vec {
+					if skips_i32_i32_Float_false_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i32.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Float_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Float_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+					if !indexed_i32_i32_Float_false_plain {
+						return func(best, x i32.Vec) i32.Vec {
+							if skips_i32_i32_Float_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i32.Greater(x, best)
+					return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i32.Add(columnSum, x)
+			}
+			if sum = i32.Add(sum, columnSum); skips_i32_i32_Float_false_plain || indexed_i32_i32_Float_false_plain && class_i32_i32_Float_false_plain == kernel.Float {
+				empty = i32.Either(empty, i32.Equal(best, floor))
+			}
+			if !indexed_i32_i32_Float_false_plain {
+				i32.Store(out.At(group, at, i32.Size), func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := i32.ToBits(best)
+					x := i32.Xor(k, flip)
+					switch {
+					case native_i32_i32_Float_false_plain:
+						return i32.ToBits(i32.Add(i32.FromBits(x), i32.Zero()))
+					case class_i32_i32_Float_false_plain == kernel.Truth:
+						return i32.Add(x, one)
+					case class_i32_i32_Float_false_plain == kernel.Float:
+						sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+						return i32.Or(i32.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i32.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])))
+				}
+			}
+		}
+	}
+	own := i32.Prefix(width)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty))
+	i32.Leave()
+	return sure
 }
 
 const block_i32_i32_Float_true_plain = 8
@@ -7429,13 +9530,19 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_i32_Float_true_plain {
-					best = func(best, x i32.Vec) i32.Vec {
-						if native_i32_i32_Float_true_plain {
-							return i32.Select(i32.Greater(x, best), x, best)
+				if skips_i32_i32_Float_true_plain || native_i32_i32_Float_true_plain && indexed_i32_i32_Float_true_plain {
+					best, _ = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+						if !indexed_i32_i32_Float_true_plain {
+							return func(best, x i32.Vec) i32.Vec {
+								if skips_i32_i32_Float_true_plain {
+									return i32.Select(i32.Greater(x, best), x, best)
+								}
+								return i32.Max(best, x)
+							}(best, x), winner
 						}
-						return i32.Max(best, x)
-					}(floor, x)
+						beats := i32.Greater(x, best)
+						return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -7460,15 +9567,19 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -7491,15 +9602,19 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -7522,15 +9637,19 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -7553,15 +9672,19 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -7584,15 +9707,19 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -7615,15 +9742,19 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -7646,15 +9777,19 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Float_true_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Float_true_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Float_true_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 				}
 				old, found := i32.Load(keyAt_i32_i32_Float_true_plain(s, slot)), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
@@ -7667,7 +9802,7 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
 				}
-				if sum = i32.Add(sum, blockSum); native_i32_i32_Float_true_plain && i32.Any(i32.Equal(best, floor)) {
+				if sum = i32.Add(sum, blockSum); skips_i32_i32_Float_true_plain && i32.Any(i32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -7686,23 +9821,25 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Float_true_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
 
 const streams_i32_i32_Float_true_plain = 4
 
+const shortRow_i32_i32_Float_true_plain = 24
+
 func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Float_true_plain)
-	own := i32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_i32_Float_true_plain)
+	own := i32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Float_true_plain && k < 0 {
 			k = lowest_i32_i32_Float_true_plain - k
@@ -7718,7 +9855,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i32.Elem)(keyAt_i32_i32_Float_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 i32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -7762,7 +9899,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_plain {
+							if skips_i32_i32_Float_true_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -7786,7 +9923,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_plain {
+							if skips_i32_i32_Float_true_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -7810,7 +9947,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_plain {
+							if skips_i32_i32_Float_true_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -7834,7 +9971,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Float_true_plain {
+							if skips_i32_i32_Float_true_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -7846,7 +9983,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_i32_Float_true_plain*streams_i32_i32_Float_true_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_i32_Float_true_plain*streams_i32_i32_Float_true_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_true_plain {
 						return i32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -7864,7 +10001,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Float_true_plain {
+					if skips_i32_i32_Float_true_plain {
 						return i32.Select(i32.Greater(x, best), x, best)
 					}
 					return i32.Max(best, x)
@@ -7887,7 +10024,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Float_true_plain {
+				if skips_i32_i32_Float_true_plain {
 					return i32.Select(i32.Greater(x, best), x, best)
 				}
 				return i32.Max(best, x)
@@ -7899,7 +10036,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i32.ToBits(x)
 			}(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), magnitude))
-			if native_i32_i32_Float_true_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_i32_Float_true_plain && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_i32_Float_true_plain {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -7909,7 +10046,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i32_i32_Float_true_plain {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -7922,7 +10059,34 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_i32_Float_true_plain {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i32.Any(i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						if native_i32_i32_Float_true_plain {
+							return i32.FromBits(i32.Xor(i32.Load(p), flip))
+						}
+						return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := i32.Load(p)
+							if class_i32_i32_Float_true_plain == kernel.Integer {
+								return i32.Xor(x, flip)
+							}
+							size := i32.And(x, magnitude)
+							if class_i32_i32_Float_true_plain == kernel.Truth {
+								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+							}
+							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -7944,7 +10108,7 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Float_true_plain {
 						return i32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -7970,9 +10134,9 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Float_true_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
@@ -7984,15 +10148,17 @@ const (
 
 const (
 	lowest_i32_i32_Float_true_plain = -1 << (8*i32.Size - 1)
-	native_i32_i32_Float_true_plain = class_i32_i32_Float_true_plain == kernel.Native
+	skips_i32_i32_Float_true_plain  = class_i32_i32_Float_true_plain == kernel.NativeSkipping
+	native_i32_i32_Float_true_plain = class_i32_i32_Float_true_plain == kernel.Native || skips_i32_i32_Float_true_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Float_true_plain]
+	loops := kernel.OrderLoops{Along: along_i32_i32_Float_true_plain, Across: across_i32_i32_Float_true_plain, Whole: whole_i32_i32_Float_true_plain}
 	if indexed_i32_i32_Float_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Float_true_plain, Across: across_i32_i32_Float_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Float_true_plain, Across: across_i32_i32_Float_true_plain, Values: values_i32_i32_Float_true_plain, Ties: ties_i32_i32_Float_true_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_i32_Float_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Float_true_plain, ties_i32_i32_Float_true_plain
 	}
 }
 
@@ -8007,15 +10173,20 @@ func values_i32_i32_Float_true_plain(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := i32.Splat(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_i32_Float_true_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_i32_Float_true_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_i32_Float_true_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_i32_Float_true_plain(s, slot), x)
+		i32.Store(keyAt_i32_i32_Float_true_plain(s, slot), func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := i32.ToBits(best)
+			x := i32.Xor(k, flip)
+			switch {
+			case native_i32_i32_Float_true_plain:
+				return i32.ToBits(i32.Add(i32.FromBits(x), i32.Zero()))
+			case class_i32_i32_Float_true_plain == kernel.Truth:
+				return i32.Add(x, one)
+			case class_i32_i32_Float_true_plain == kernel.Float:
+				sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+				return i32.Or(i32.WithSign(k, k), sign)
+			}
+			return x
+		}(i32.FromBits(i32.Load(keyAt_i32_i32_Float_true_plain(s, slot))), flip, magnitude, one))
 	}
 	i32.Leave()
 }
@@ -8051,6 +10222,127 @@ func ties_i32_i32_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	i32.Leave()
+}
+
+func whole_i32_i32_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i32.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Float_true_plain && k < 0 {
+			k = lowest_i32_i32_Float_true_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Float_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Float_true_plain
+	}(rule)), i32.Zero()
+	if class_i32_i32_Float_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = i32.FromBits(nan)
+	}
+	var empty i32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Float_true_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Float_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Float_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_i32_Float_true_plain {
+				best = func(best, x i32.Vec) i32.Vec {
+					if skips_i32_i32_Float_true_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i32.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Float_true_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Float_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Float_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+					if !indexed_i32_i32_Float_true_plain {
+						return func(best, x i32.Vec) i32.Vec {
+							if skips_i32_i32_Float_true_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i32.Greater(x, best)
+					return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i32.Add(columnSum, x)
+			}
+			if sum = i32.Add(sum, columnSum); skips_i32_i32_Float_true_plain || indexed_i32_i32_Float_true_plain && class_i32_i32_Float_true_plain == kernel.Float {
+				empty = i32.Either(empty, i32.Equal(best, floor))
+			}
+			if !indexed_i32_i32_Float_true_plain {
+				i32.Store(out.At(group, at, i32.Size), func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := i32.ToBits(best)
+					x := i32.Xor(k, flip)
+					switch {
+					case native_i32_i32_Float_true_plain:
+						return i32.ToBits(i32.Add(i32.FromBits(x), i32.Zero()))
+					case class_i32_i32_Float_true_plain == kernel.Truth:
+						return i32.Add(x, one)
+					case class_i32_i32_Float_true_plain == kernel.Float:
+						sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+						return i32.Or(i32.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i32.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])))
+				}
+			}
+		}
+	}
+	own := i32.Prefix(width)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Float_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty))
+	i32.Leave()
+	return sure
 }
 
 const block_i64_i64_Integer_false_plain = 8
@@ -8099,13 +10391,19 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_i64_Integer_false_plain {
-					best = func(best, x i64.Vec) i64.Vec {
-						if native_i64_i64_Integer_false_plain {
-							return i64.Select(i64.Greater(x, best), x, best)
+				if skips_i64_i64_Integer_false_plain || native_i64_i64_Integer_false_plain && indexed_i64_i64_Integer_false_plain {
+					best, _ = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+						if !indexed_i64_i64_Integer_false_plain {
+							return func(best, x i64.Vec) i64.Vec {
+								if skips_i64_i64_Integer_false_plain {
+									return i64.Select(i64.Greater(x, best), x, best)
+								}
+								return i64.Max(best, x)
+							}(best, x), winner
 						}
-						return i64.Max(best, x)
-					}(floor, x)
+						beats := i64.Greater(x, best)
+						return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -8130,15 +10428,19 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -8161,15 +10463,19 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -8192,15 +10498,19 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -8223,15 +10533,19 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -8254,15 +10568,19 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -8285,15 +10603,19 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -8316,15 +10638,19 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 				}
 				old, found := i64.Load(keyAt_i64_i64_Integer_false_plain(s, slot)), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
@@ -8337,7 +10663,7 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
 				}
-				if sum = i64.Add(sum, blockSum); native_i64_i64_Integer_false_plain && i64.Any(i64.Equal(best, floor)) {
+				if sum = i64.Add(sum, blockSum); skips_i64_i64_Integer_false_plain && i64.Any(i64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -8356,23 +10682,25 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Integer_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
 
 const streams_i64_i64_Integer_false_plain = 4
 
+const shortRow_i64_i64_Integer_false_plain = 24
+
 func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Integer_false_plain)
-	own := i64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_i64_Integer_false_plain)
+	own := i64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_false_plain && k < 0 {
 			k = lowest_i64_i64_Integer_false_plain - k
@@ -8388,7 +10716,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 		best := (*i64.Elem)(keyAt_i64_i64_Integer_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 i64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -8432,7 +10760,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_plain {
+							if skips_i64_i64_Integer_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -8456,7 +10784,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_plain {
+							if skips_i64_i64_Integer_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -8480,7 +10808,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_plain {
+							if skips_i64_i64_Integer_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -8504,7 +10832,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_false_plain {
+							if skips_i64_i64_Integer_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -8516,7 +10844,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_i64_Integer_false_plain*streams_i64_i64_Integer_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_i64_Integer_false_plain*streams_i64_i64_Integer_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_false_plain {
 						return i64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -8534,7 +10862,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_false_plain {
+					if skips_i64_i64_Integer_false_plain {
 						return i64.Select(i64.Greater(x, best), x, best)
 					}
 					return i64.Max(best, x)
@@ -8557,7 +10885,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_false_plain {
+				if skips_i64_i64_Integer_false_plain {
 					return i64.Select(i64.Greater(x, best), x, best)
 				}
 				return i64.Max(best, x)
@@ -8569,7 +10897,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i64.ToBits(x)
 			}(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), magnitude))
-			if native_i64_i64_Integer_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_i64_Integer_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_i64_Integer_false_plain {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -8579,7 +10907,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				return false
 			}
 			if !indexed_i64_i64_Integer_false_plain {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -8592,7 +10920,34 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 				return i64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_i64_Integer_false_plain {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i64.Any(i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						if native_i64_i64_Integer_false_plain {
+							return i64.FromBits(i64.Xor(i64.Load(p), flip))
+						}
+						return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := i64.Load(p)
+							if class_i64_i64_Integer_false_plain == kernel.Integer {
+								return i64.Xor(x, flip)
+							}
+							size := i64.And(x, magnitude)
+							if class_i64_i64_Integer_false_plain == kernel.Truth {
+								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+							}
+							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -8614,7 +10969,7 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_false_plain {
 						return i64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -8640,9 +10995,9 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Integer_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
@@ -8654,15 +11009,17 @@ const (
 
 const (
 	lowest_i64_i64_Integer_false_plain = -1 << (8*i64.Size - 1)
-	native_i64_i64_Integer_false_plain = class_i64_i64_Integer_false_plain == kernel.Native
+	skips_i64_i64_Integer_false_plain  = class_i64_i64_Integer_false_plain == kernel.NativeSkipping
+	native_i64_i64_Integer_false_plain = class_i64_i64_Integer_false_plain == kernel.Native || skips_i64_i64_Integer_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Integer_false_plain]
+	loops := kernel.OrderLoops{Along: along_i64_i64_Integer_false_plain, Across: across_i64_i64_Integer_false_plain, Whole: whole_i64_i64_Integer_false_plain}
 	if indexed_i64_i64_Integer_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Integer_false_plain, Across: across_i64_i64_Integer_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Integer_false_plain, Across: across_i64_i64_Integer_false_plain, Values: values_i64_i64_Integer_false_plain, Ties: ties_i64_i64_Integer_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_i64_Integer_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Integer_false_plain, ties_i64_i64_Integer_false_plain
 	}
 }
 
@@ -8677,15 +11034,20 @@ func values_i64_i64_Integer_false_plain(s *kernel.Extremes, n int, rule *kernel.
 	}(rule)
 	one := i64.Splat(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_i64_Integer_false_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_i64_Integer_false_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_i64_Integer_false_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_i64_Integer_false_plain(s, slot), x)
+		i64.Store(keyAt_i64_i64_Integer_false_plain(s, slot), func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := i64.ToBits(best)
+			x := i64.Xor(k, flip)
+			switch {
+			case native_i64_i64_Integer_false_plain:
+				return i64.ToBits(i64.Add(i64.FromBits(x), i64.Zero()))
+			case class_i64_i64_Integer_false_plain == kernel.Truth:
+				return i64.Add(x, one)
+			case class_i64_i64_Integer_false_plain == kernel.Float:
+				sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+				return i64.Or(i64.WithSign(k, k), sign)
+			}
+			return x
+		}(i64.FromBits(i64.Load(keyAt_i64_i64_Integer_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i64.Leave()
 }
@@ -8721,6 +11083,127 @@ func ties_i64_i64_Integer_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *k
 		}
 	}
 	i64.Leave()
+}
+
+func whole_i64_i64_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i64.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_false_plain && k < 0 {
+			k = lowest_i64_i64_Integer_false_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_false_plain
+	}(rule)), i64.Zero()
+	if class_i64_i64_Integer_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = i64.FromBits(nan)
+	}
+	var empty i64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_false_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Integer_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Integer_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_i64_Integer_false_plain {
+				best = func(best, x i64.Vec) i64.Vec {
+					if skips_i64_i64_Integer_false_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i64.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Integer_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Integer_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+					if !indexed_i64_i64_Integer_false_plain {
+						return func(best, x i64.Vec) i64.Vec {
+							if skips_i64_i64_Integer_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i64.Greater(x, best)
+					return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i64.Add(columnSum, x)
+			}
+			if sum = i64.Add(sum, columnSum); skips_i64_i64_Integer_false_plain || indexed_i64_i64_Integer_false_plain && class_i64_i64_Integer_false_plain == kernel.Float {
+				empty = i64.Either(empty, i64.Equal(best, floor))
+			}
+			if !indexed_i64_i64_Integer_false_plain {
+				i64.Store(out.At(group, at, i64.Size), func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := i64.ToBits(best)
+					x := i64.Xor(k, flip)
+					switch {
+					case native_i64_i64_Integer_false_plain:
+						return i64.ToBits(i64.Add(i64.FromBits(x), i64.Zero()))
+					case class_i64_i64_Integer_false_plain == kernel.Truth:
+						return i64.Add(x, one)
+					case class_i64_i64_Integer_false_plain == kernel.Float:
+						sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+						return i64.Or(i64.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i64.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])))
+				}
+			}
+		}
+	}
+	own := i64.Prefix(width)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty))
+	i64.Leave()
+	return sure
 }
 
 const block_i64_i64_Integer_true_plain = 8
@@ -8769,13 +11252,19 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_i64_Integer_true_plain {
-					best = func(best, x i64.Vec) i64.Vec {
-						if native_i64_i64_Integer_true_plain {
-							return i64.Select(i64.Greater(x, best), x, best)
+				if skips_i64_i64_Integer_true_plain || native_i64_i64_Integer_true_plain && indexed_i64_i64_Integer_true_plain {
+					best, _ = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+						if !indexed_i64_i64_Integer_true_plain {
+							return func(best, x i64.Vec) i64.Vec {
+								if skips_i64_i64_Integer_true_plain {
+									return i64.Select(i64.Greater(x, best), x, best)
+								}
+								return i64.Max(best, x)
+							}(best, x), winner
 						}
-						return i64.Max(best, x)
-					}(floor, x)
+						beats := i64.Greater(x, best)
+						return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -8800,15 +11289,19 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -8831,15 +11324,19 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -8862,15 +11359,19 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -8893,15 +11394,19 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -8924,15 +11429,19 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -8955,15 +11464,19 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -8986,15 +11499,19 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Integer_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Integer_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Integer_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 				}
 				old, found := i64.Load(keyAt_i64_i64_Integer_true_plain(s, slot)), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
@@ -9007,7 +11524,7 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
 				}
-				if sum = i64.Add(sum, blockSum); native_i64_i64_Integer_true_plain && i64.Any(i64.Equal(best, floor)) {
+				if sum = i64.Add(sum, blockSum); skips_i64_i64_Integer_true_plain && i64.Any(i64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -9026,23 +11543,25 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Integer_true_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
 
 const streams_i64_i64_Integer_true_plain = 4
 
+const shortRow_i64_i64_Integer_true_plain = 24
+
 func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Integer_true_plain)
-	own := i64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_i64_Integer_true_plain)
+	own := i64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Integer_true_plain && k < 0 {
 			k = lowest_i64_i64_Integer_true_plain - k
@@ -9058,7 +11577,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		best := (*i64.Elem)(keyAt_i64_i64_Integer_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 i64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -9102,7 +11621,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_plain {
+							if skips_i64_i64_Integer_true_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -9126,7 +11645,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_plain {
+							if skips_i64_i64_Integer_true_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -9150,7 +11669,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_plain {
+							if skips_i64_i64_Integer_true_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -9174,7 +11693,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Integer_true_plain {
+							if skips_i64_i64_Integer_true_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -9186,7 +11705,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_i64_Integer_true_plain*streams_i64_i64_Integer_true_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_i64_Integer_true_plain*streams_i64_i64_Integer_true_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_true_plain {
 						return i64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -9204,7 +11723,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Integer_true_plain {
+					if skips_i64_i64_Integer_true_plain {
 						return i64.Select(i64.Greater(x, best), x, best)
 					}
 					return i64.Max(best, x)
@@ -9227,7 +11746,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Integer_true_plain {
+				if skips_i64_i64_Integer_true_plain {
 					return i64.Select(i64.Greater(x, best), x, best)
 				}
 				return i64.Max(best, x)
@@ -9239,7 +11758,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i64.ToBits(x)
 			}(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), magnitude))
-			if native_i64_i64_Integer_true_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_i64_Integer_true_plain && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_i64_Integer_true_plain {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -9249,7 +11768,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				return false
 			}
 			if !indexed_i64_i64_Integer_true_plain {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -9262,7 +11781,34 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return i64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_i64_Integer_true_plain {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i64.Any(i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						if native_i64_i64_Integer_true_plain {
+							return i64.FromBits(i64.Xor(i64.Load(p), flip))
+						}
+						return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := i64.Load(p)
+							if class_i64_i64_Integer_true_plain == kernel.Integer {
+								return i64.Xor(x, flip)
+							}
+							size := i64.And(x, magnitude)
+							if class_i64_i64_Integer_true_plain == kernel.Truth {
+								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+							}
+							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -9284,7 +11830,7 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Integer_true_plain {
 						return i64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -9310,9 +11856,9 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Integer_true_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
@@ -9324,15 +11870,17 @@ const (
 
 const (
 	lowest_i64_i64_Integer_true_plain = -1 << (8*i64.Size - 1)
-	native_i64_i64_Integer_true_plain = class_i64_i64_Integer_true_plain == kernel.Native
+	skips_i64_i64_Integer_true_plain  = class_i64_i64_Integer_true_plain == kernel.NativeSkipping
+	native_i64_i64_Integer_true_plain = class_i64_i64_Integer_true_plain == kernel.Native || skips_i64_i64_Integer_true_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Integer_true_plain]
+	loops := kernel.OrderLoops{Along: along_i64_i64_Integer_true_plain, Across: across_i64_i64_Integer_true_plain, Whole: whole_i64_i64_Integer_true_plain}
 	if indexed_i64_i64_Integer_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Integer_true_plain, Across: across_i64_i64_Integer_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Integer_true_plain, Across: across_i64_i64_Integer_true_plain, Values: values_i64_i64_Integer_true_plain, Ties: ties_i64_i64_Integer_true_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_i64_Integer_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Integer_true_plain, ties_i64_i64_Integer_true_plain
 	}
 }
 
@@ -9347,15 +11895,20 @@ func values_i64_i64_Integer_true_plain(s *kernel.Extremes, n int, rule *kernel.K
 	}(rule)
 	one := i64.Splat(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_i64_Integer_true_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_i64_Integer_true_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_i64_Integer_true_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_i64_Integer_true_plain(s, slot), x)
+		i64.Store(keyAt_i64_i64_Integer_true_plain(s, slot), func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := i64.ToBits(best)
+			x := i64.Xor(k, flip)
+			switch {
+			case native_i64_i64_Integer_true_plain:
+				return i64.ToBits(i64.Add(i64.FromBits(x), i64.Zero()))
+			case class_i64_i64_Integer_true_plain == kernel.Truth:
+				return i64.Add(x, one)
+			case class_i64_i64_Integer_true_plain == kernel.Float:
+				sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+				return i64.Or(i64.WithSign(k, k), sign)
+			}
+			return x
+		}(i64.FromBits(i64.Load(keyAt_i64_i64_Integer_true_plain(s, slot))), flip, magnitude, one))
 	}
 	i64.Leave()
 }
@@ -9391,6 +11944,127 @@ func ties_i64_i64_Integer_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		}
 	}
 	i64.Leave()
+}
+
+func whole_i64_i64_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i64.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Integer_true_plain && k < 0 {
+			k = lowest_i64_i64_Integer_true_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Integer_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Integer_true_plain
+	}(rule)), i64.Zero()
+	if class_i64_i64_Integer_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = i64.FromBits(nan)
+	}
+	var empty i64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Integer_true_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Integer_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Integer_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_i64_Integer_true_plain {
+				best = func(best, x i64.Vec) i64.Vec {
+					if skips_i64_i64_Integer_true_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i64.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Integer_true_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Integer_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Integer_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+					if !indexed_i64_i64_Integer_true_plain {
+						return func(best, x i64.Vec) i64.Vec {
+							if skips_i64_i64_Integer_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i64.Greater(x, best)
+					return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i64.Add(columnSum, x)
+			}
+			if sum = i64.Add(sum, columnSum); skips_i64_i64_Integer_true_plain || indexed_i64_i64_Integer_true_plain && class_i64_i64_Integer_true_plain == kernel.Float {
+				empty = i64.Either(empty, i64.Equal(best, floor))
+			}
+			if !indexed_i64_i64_Integer_true_plain {
+				i64.Store(out.At(group, at, i64.Size), func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := i64.ToBits(best)
+					x := i64.Xor(k, flip)
+					switch {
+					case native_i64_i64_Integer_true_plain:
+						return i64.ToBits(i64.Add(i64.FromBits(x), i64.Zero()))
+					case class_i64_i64_Integer_true_plain == kernel.Truth:
+						return i64.Add(x, one)
+					case class_i64_i64_Integer_true_plain == kernel.Float:
+						sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+						return i64.Or(i64.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i64.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])))
+				}
+			}
+		}
+	}
+	own := i64.Prefix(width)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Integer_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty))
+	i64.Leave()
+	return sure
 }
 
 const block_i64_i64_Float_false_plain = 8
@@ -9439,13 +12113,19 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_i64_Float_false_plain {
-					best = func(best, x i64.Vec) i64.Vec {
-						if native_i64_i64_Float_false_plain {
-							return i64.Select(i64.Greater(x, best), x, best)
+				if skips_i64_i64_Float_false_plain || native_i64_i64_Float_false_plain && indexed_i64_i64_Float_false_plain {
+					best, _ = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+						if !indexed_i64_i64_Float_false_plain {
+							return func(best, x i64.Vec) i64.Vec {
+								if skips_i64_i64_Float_false_plain {
+									return i64.Select(i64.Greater(x, best), x, best)
+								}
+								return i64.Max(best, x)
+							}(best, x), winner
 						}
-						return i64.Max(best, x)
-					}(floor, x)
+						beats := i64.Greater(x, best)
+						return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -9470,15 +12150,19 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -9501,15 +12185,19 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -9532,15 +12220,19 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -9563,15 +12255,19 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -9594,15 +12290,19 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -9625,15 +12325,19 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -9656,15 +12360,19 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 				}
 				old, found := i64.Load(keyAt_i64_i64_Float_false_plain(s, slot)), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
@@ -9677,7 +12385,7 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
 				}
-				if sum = i64.Add(sum, blockSum); native_i64_i64_Float_false_plain && i64.Any(i64.Equal(best, floor)) {
+				if sum = i64.Add(sum, blockSum); skips_i64_i64_Float_false_plain && i64.Any(i64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -9696,23 +12404,25 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Float_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
 
 const streams_i64_i64_Float_false_plain = 4
 
+const shortRow_i64_i64_Float_false_plain = 24
+
 func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Float_false_plain)
-	own := i64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_i64_Float_false_plain)
+	own := i64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_false_plain && k < 0 {
 			k = lowest_i64_i64_Float_false_plain - k
@@ -9728,7 +12438,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i64.Elem)(keyAt_i64_i64_Float_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 i64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -9772,7 +12482,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_plain {
+							if skips_i64_i64_Float_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -9796,7 +12506,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_plain {
+							if skips_i64_i64_Float_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -9820,7 +12530,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_plain {
+							if skips_i64_i64_Float_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -9844,7 +12554,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_false_plain {
+							if skips_i64_i64_Float_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -9856,7 +12566,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_i64_Float_false_plain*streams_i64_i64_Float_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_i64_Float_false_plain*streams_i64_i64_Float_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_false_plain {
 						return i64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -9874,7 +12584,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Float_false_plain {
+					if skips_i64_i64_Float_false_plain {
 						return i64.Select(i64.Greater(x, best), x, best)
 					}
 					return i64.Max(best, x)
@@ -9897,7 +12607,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Float_false_plain {
+				if skips_i64_i64_Float_false_plain {
 					return i64.Select(i64.Greater(x, best), x, best)
 				}
 				return i64.Max(best, x)
@@ -9909,7 +12619,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i64.ToBits(x)
 			}(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), magnitude))
-			if native_i64_i64_Float_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_i64_Float_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_i64_Float_false_plain {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -9919,7 +12629,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i64_i64_Float_false_plain {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -9932,7 +12642,34 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_i64_Float_false_plain {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i64.Any(i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						if native_i64_i64_Float_false_plain {
+							return i64.FromBits(i64.Xor(i64.Load(p), flip))
+						}
+						return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := i64.Load(p)
+							if class_i64_i64_Float_false_plain == kernel.Integer {
+								return i64.Xor(x, flip)
+							}
+							size := i64.And(x, magnitude)
+							if class_i64_i64_Float_false_plain == kernel.Truth {
+								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+							}
+							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -9954,7 +12691,7 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_false_plain {
 						return i64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -9980,9 +12717,9 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Float_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
@@ -9994,15 +12731,17 @@ const (
 
 const (
 	lowest_i64_i64_Float_false_plain = -1 << (8*i64.Size - 1)
-	native_i64_i64_Float_false_plain = class_i64_i64_Float_false_plain == kernel.Native
+	skips_i64_i64_Float_false_plain  = class_i64_i64_Float_false_plain == kernel.NativeSkipping
+	native_i64_i64_Float_false_plain = class_i64_i64_Float_false_plain == kernel.Native || skips_i64_i64_Float_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Float_false_plain]
+	loops := kernel.OrderLoops{Along: along_i64_i64_Float_false_plain, Across: across_i64_i64_Float_false_plain, Whole: whole_i64_i64_Float_false_plain}
 	if indexed_i64_i64_Float_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Float_false_plain, Across: across_i64_i64_Float_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Float_false_plain, Across: across_i64_i64_Float_false_plain, Values: values_i64_i64_Float_false_plain, Ties: ties_i64_i64_Float_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_i64_Float_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Float_false_plain, ties_i64_i64_Float_false_plain
 	}
 }
 
@@ -10017,15 +12756,20 @@ func values_i64_i64_Float_false_plain(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := i64.Splat(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_i64_Float_false_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_i64_Float_false_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_i64_Float_false_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_i64_Float_false_plain(s, slot), x)
+		i64.Store(keyAt_i64_i64_Float_false_plain(s, slot), func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := i64.ToBits(best)
+			x := i64.Xor(k, flip)
+			switch {
+			case native_i64_i64_Float_false_plain:
+				return i64.ToBits(i64.Add(i64.FromBits(x), i64.Zero()))
+			case class_i64_i64_Float_false_plain == kernel.Truth:
+				return i64.Add(x, one)
+			case class_i64_i64_Float_false_plain == kernel.Float:
+				sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+				return i64.Or(i64.WithSign(k, k), sign)
+			}
+			return x
+		}(i64.FromBits(i64.Load(keyAt_i64_i64_Float_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i64.Leave()
 }
@@ -10061,6 +12805,127 @@ func ties_i64_i64_Float_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	i64.Leave()
+}
+
+func whole_i64_i64_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i64.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_false_plain && k < 0 {
+			k = lowest_i64_i64_Float_false_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_false_plain
+	}(rule)), i64.Zero()
+	if class_i64_i64_Float_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = i64.FromBits(nan)
+	}
+	var empty i64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_false_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Float_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Float_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_i64_Float_false_plain {
+				best = func(best, x i64.Vec) i64.Vec {
+					if skips_i64_i64_Float_false_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i64.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Float_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Float_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+					if !indexed_i64_i64_Float_false_plain {
+						return func(best, x i64.Vec) i64.Vec {
+							if skips_i64_i64_Float_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i64.Greater(x, best)
+					return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i64.Add(columnSum, x)
+			}
+			if sum = i64.Add(sum, columnSum); skips_i64_i64_Float_false_plain || indexed_i64_i64_Float_false_plain && class_i64_i64_Float_false_plain == kernel.Float {
+				empty = i64.Either(empty, i64.Equal(best, floor))
+			}
+			if !indexed_i64_i64_Float_false_plain {
+				i64.Store(out.At(group, at, i64.Size), func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := i64.ToBits(best)
+					x := i64.Xor(k, flip)
+					switch {
+					case native_i64_i64_Float_false_plain:
+						return i64.ToBits(i64.Add(i64.FromBits(x), i64.Zero()))
+					case class_i64_i64_Float_false_plain == kernel.Truth:
+						return i64.Add(x, one)
+					case class_i64_i64_Float_false_plain == kernel.Float:
+						sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+						return i64.Or(i64.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i64.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])))
+				}
+			}
+		}
+	}
+	own := i64.Prefix(width)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty))
+	i64.Leave()
+	return sure
 }
 
 const block_i64_i64_Float_true_plain = 8
@@ -10109,13 +12974,19 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_i64_Float_true_plain {
-					best = func(best, x i64.Vec) i64.Vec {
-						if native_i64_i64_Float_true_plain {
-							return i64.Select(i64.Greater(x, best), x, best)
+				if skips_i64_i64_Float_true_plain || native_i64_i64_Float_true_plain && indexed_i64_i64_Float_true_plain {
+					best, _ = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+						if !indexed_i64_i64_Float_true_plain {
+							return func(best, x i64.Vec) i64.Vec {
+								if skips_i64_i64_Float_true_plain {
+									return i64.Select(i64.Greater(x, best), x, best)
+								}
+								return i64.Max(best, x)
+							}(best, x), winner
 						}
-						return i64.Max(best, x)
-					}(floor, x)
+						beats := i64.Greater(x, best)
+						return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -10140,15 +13011,19 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -10171,15 +13046,19 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -10202,15 +13081,19 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -10233,15 +13116,19 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -10264,15 +13151,19 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -10295,15 +13186,19 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -10326,15 +13221,19 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Float_true_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Float_true_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Float_true_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 				}
 				old, found := i64.Load(keyAt_i64_i64_Float_true_plain(s, slot)), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
@@ -10347,7 +13246,7 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
 				}
-				if sum = i64.Add(sum, blockSum); native_i64_i64_Float_true_plain && i64.Any(i64.Equal(best, floor)) {
+				if sum = i64.Add(sum, blockSum); skips_i64_i64_Float_true_plain && i64.Any(i64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -10366,23 +13265,25 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Float_true_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
 
 const streams_i64_i64_Float_true_plain = 4
 
+const shortRow_i64_i64_Float_true_plain = 24
+
 func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Float_true_plain)
-	own := i64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_i64_Float_true_plain)
+	own := i64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Float_true_plain && k < 0 {
 			k = lowest_i64_i64_Float_true_plain - k
@@ -10398,7 +13299,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 		best := (*i64.Elem)(keyAt_i64_i64_Float_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 i64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -10442,7 +13343,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_plain {
+							if skips_i64_i64_Float_true_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -10466,7 +13367,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_plain {
+							if skips_i64_i64_Float_true_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -10490,7 +13391,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_plain {
+							if skips_i64_i64_Float_true_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -10514,7 +13415,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Float_true_plain {
+							if skips_i64_i64_Float_true_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -10526,7 +13427,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_i64_Float_true_plain*streams_i64_i64_Float_true_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_i64_Float_true_plain*streams_i64_i64_Float_true_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_true_plain {
 						return i64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -10544,7 +13445,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Float_true_plain {
+					if skips_i64_i64_Float_true_plain {
 						return i64.Select(i64.Greater(x, best), x, best)
 					}
 					return i64.Max(best, x)
@@ -10567,7 +13468,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Float_true_plain {
+				if skips_i64_i64_Float_true_plain {
 					return i64.Select(i64.Greater(x, best), x, best)
 				}
 				return i64.Max(best, x)
@@ -10579,7 +13480,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i64.ToBits(x)
 			}(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), magnitude))
-			if native_i64_i64_Float_true_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_i64_Float_true_plain && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_i64_Float_true_plain {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -10589,7 +13490,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				return false
 			}
 			if !indexed_i64_i64_Float_true_plain {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -10602,7 +13503,34 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 				return i64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_i64_Float_true_plain {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i64.Any(i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						if native_i64_i64_Float_true_plain {
+							return i64.FromBits(i64.Xor(i64.Load(p), flip))
+						}
+						return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := i64.Load(p)
+							if class_i64_i64_Float_true_plain == kernel.Integer {
+								return i64.Xor(x, flip)
+							}
+							size := i64.And(x, magnitude)
+							if class_i64_i64_Float_true_plain == kernel.Truth {
+								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+							}
+							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -10624,7 +13552,7 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Float_true_plain {
 						return i64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -10650,9 +13578,9 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Float_true_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
@@ -10664,15 +13592,17 @@ const (
 
 const (
 	lowest_i64_i64_Float_true_plain = -1 << (8*i64.Size - 1)
-	native_i64_i64_Float_true_plain = class_i64_i64_Float_true_plain == kernel.Native
+	skips_i64_i64_Float_true_plain  = class_i64_i64_Float_true_plain == kernel.NativeSkipping
+	native_i64_i64_Float_true_plain = class_i64_i64_Float_true_plain == kernel.Native || skips_i64_i64_Float_true_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Float_true_plain]
+	loops := kernel.OrderLoops{Along: along_i64_i64_Float_true_plain, Across: across_i64_i64_Float_true_plain, Whole: whole_i64_i64_Float_true_plain}
 	if indexed_i64_i64_Float_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Float_true_plain, Across: across_i64_i64_Float_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Float_true_plain, Across: across_i64_i64_Float_true_plain, Values: values_i64_i64_Float_true_plain, Ties: ties_i64_i64_Float_true_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_i64_Float_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Float_true_plain, ties_i64_i64_Float_true_plain
 	}
 }
 
@@ -10687,15 +13617,20 @@ func values_i64_i64_Float_true_plain(s *kernel.Extremes, n int, rule *kernel.Key
 	}(rule)
 	one := i64.Splat(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_i64_Float_true_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_i64_Float_true_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_i64_Float_true_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_i64_Float_true_plain(s, slot), x)
+		i64.Store(keyAt_i64_i64_Float_true_plain(s, slot), func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := i64.ToBits(best)
+			x := i64.Xor(k, flip)
+			switch {
+			case native_i64_i64_Float_true_plain:
+				return i64.ToBits(i64.Add(i64.FromBits(x), i64.Zero()))
+			case class_i64_i64_Float_true_plain == kernel.Truth:
+				return i64.Add(x, one)
+			case class_i64_i64_Float_true_plain == kernel.Float:
+				sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+				return i64.Or(i64.WithSign(k, k), sign)
+			}
+			return x
+		}(i64.FromBits(i64.Load(keyAt_i64_i64_Float_true_plain(s, slot))), flip, magnitude, one))
 	}
 	i64.Leave()
 }
@@ -10731,6 +13666,127 @@ func ties_i64_i64_Float_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kern
 		}
 	}
 	i64.Leave()
+}
+
+func whole_i64_i64_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i64.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Float_true_plain && k < 0 {
+			k = lowest_i64_i64_Float_true_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Float_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Float_true_plain
+	}(rule)), i64.Zero()
+	if class_i64_i64_Float_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = i64.FromBits(nan)
+	}
+	var empty i64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Float_true_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Float_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Float_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_i64_Float_true_plain {
+				best = func(best, x i64.Vec) i64.Vec {
+					if skips_i64_i64_Float_true_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i64.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Float_true_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Float_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Float_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+					if !indexed_i64_i64_Float_true_plain {
+						return func(best, x i64.Vec) i64.Vec {
+							if skips_i64_i64_Float_true_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i64.Greater(x, best)
+					return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i64.Add(columnSum, x)
+			}
+			if sum = i64.Add(sum, columnSum); skips_i64_i64_Float_true_plain || indexed_i64_i64_Float_true_plain && class_i64_i64_Float_true_plain == kernel.Float {
+				empty = i64.Either(empty, i64.Equal(best, floor))
+			}
+			if !indexed_i64_i64_Float_true_plain {
+				i64.Store(out.At(group, at, i64.Size), func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := i64.ToBits(best)
+					x := i64.Xor(k, flip)
+					switch {
+					case native_i64_i64_Float_true_plain:
+						return i64.ToBits(i64.Add(i64.FromBits(x), i64.Zero()))
+					case class_i64_i64_Float_true_plain == kernel.Truth:
+						return i64.Add(x, one)
+					case class_i64_i64_Float_true_plain == kernel.Float:
+						sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+						return i64.Or(i64.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i64.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])))
+				}
+			}
+		}
+	}
+	own := i64.Prefix(width)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Float_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty))
+	i64.Leave()
+	return sure
 }
 
 const block_i16_i16_Truth_false_plain = 8
@@ -10779,13 +13835,19 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i16_i16_Truth_false_plain {
-					best = func(best, x i16.Vec) i16.Vec {
-						if native_i16_i16_Truth_false_plain {
-							return i16.Select(i16.Greater(x, best), x, best)
+				if skips_i16_i16_Truth_false_plain || native_i16_i16_Truth_false_plain && indexed_i16_i16_Truth_false_plain {
+					best, _ = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+						if !indexed_i16_i16_Truth_false_plain {
+							return func(best, x i16.Vec) i16.Vec {
+								if skips_i16_i16_Truth_false_plain {
+									return i16.Select(i16.Greater(x, best), x, best)
+								}
+								return i16.Max(best, x)
+							}(best, x), winner
 						}
-						return i16.Max(best, x)
-					}(floor, x)
+						beats := i16.Greater(x, best)
+						return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -10810,15 +13872,19 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -10841,15 +13907,19 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -10872,15 +13942,19 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -10903,15 +13977,19 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -10934,15 +14012,19 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -10965,15 +14047,19 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -10996,15 +14082,19 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i16_i16_Truth_false_plain {
-							winner = i16.Select(i16.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_plain {
-								return i16.Select(i16.Greater(x, best), x, best)
+						best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+							if !indexed_i16_i16_Truth_false_plain {
+								return func(best, x i16.Vec) i16.Vec {
+									if skips_i16_i16_Truth_false_plain {
+										return i16.Select(i16.Greater(x, best), x, best)
+									}
+									return i16.Max(best, x)
+								}(best, x), winner
 							}
-							return i16.Max(best, x)
-						}(best, x), i16.Add(blockSum, x)
+							beats := i16.Greater(x, best)
+							return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i16.Add(blockSum, x)
 					}
 				}
 				old, found := i16.Load(keyAt_i16_i16_Truth_false_plain(s, slot)), func(x i16.Vec, magnitude i16.Vec) i16.Vec {
@@ -11017,7 +14107,7 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i16.Prefix(left)
 					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
 				}
-				if sum = i16.Add(sum, blockSum); native_i16_i16_Truth_false_plain && i16.Any(i16.Equal(best, floor)) {
+				if sum = i16.Add(sum, blockSum); skips_i16_i16_Truth_false_plain && i16.Any(i16.Equal(best, floor)) {
 					i16.Leave()
 					return false
 				}
@@ -11036,23 +14126,25 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Truth_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Truth_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum)
 	i16.Leave()
 	return sure
 }
 
 const streams_i16_i16_Truth_false_plain = 4
 
+const shortRow_i16_i16_Truth_false_plain = 24
+
 func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
 		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
 			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i16.Lanes
-	apart, advance, length := kernel.Streams(whole, i16.Bytes, streams_i16_i16_Truth_false_plain)
-	own := i16.Prefix(t.Width - whole*i16.Lanes)
+	vectors := (t.Width - 1) / i16.Lanes
+	apart, advance, length := kernel.Streams(vectors, i16.Bytes, streams_i16_i16_Truth_false_plain)
+	own := i16.Prefix(t.Width - vectors*i16.Lanes)
 	floor, sum := func(k i16.Elem) i16.Vec {
 		if native_i16_i16_Truth_false_plain && k < 0 {
 			k = lowest_i16_i16_Truth_false_plain - k
@@ -11068,7 +14160,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i16.Elem)(keyAt_i16_i16_Truth_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i16.Bytes)
+			last := unsafe.Add(start, vectors*i16.Bytes)
 			var most_0, most_1, most_2, most_3 i16.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -11112,7 +14204,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_plain {
+							if skips_i16_i16_Truth_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -11136,7 +14228,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_plain {
+							if skips_i16_i16_Truth_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -11160,7 +14252,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_plain {
+							if skips_i16_i16_Truth_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -11184,7 +14276,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i16.Vec) i16.Vec {
-							if native_i16_i16_Truth_false_plain {
+							if skips_i16_i16_Truth_false_plain {
 								return i16.Select(i16.Greater(x, best), x, best)
 							}
 							return i16.Max(best, x)
@@ -11196,7 +14288,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i16.Any(i16.Equal(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), i16.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i16_i16_Truth_false_plain*streams_i16_i16_Truth_false_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i16_i16_Truth_false_plain*streams_i16_i16_Truth_false_plain*i16.Bytes); p != last; p = unsafe.Add(p, i16.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Truth_false_plain {
 						return i16.FromBits(i16.Xor(i16.Load(p), flip))
@@ -11214,7 +14306,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i16.Vec) i16.Vec {
-					if native_i16_i16_Truth_false_plain {
+					if skips_i16_i16_Truth_false_plain {
 						return i16.Select(i16.Greater(x, best), x, best)
 					}
 					return i16.Max(best, x)
@@ -11237,7 +14329,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i16.Vec) i16.Vec {
-				if native_i16_i16_Truth_false_plain {
+				if skips_i16_i16_Truth_false_plain {
 					return i16.Select(i16.Greater(x, best), x, best)
 				}
 				return i16.Max(best, x)
@@ -11249,7 +14341,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i16.ToBits(x)
 			}(i16.Max(i16.Max(most_0, most_1), i16.Max(most_2, most_3)), magnitude))
-			if native_i16_i16_Truth_false_plain && top == func(rule *kernel.KeyRule) i16.Elem {
+			if skips_i16_i16_Truth_false_plain && top == func(rule *kernel.KeyRule) i16.Elem {
 				if native_i16_i16_Truth_false_plain {
 					return -i16.Elem(rule.Infinity)
 				}
@@ -11259,7 +14351,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i16_i16_Truth_false_plain {
-				*best = max(*best, top)
+				*best = i16.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -11272,7 +14364,34 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i16.FromBits(i16.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i16_i16_Truth_false_plain {
+				missed := i16.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i16.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i16.Any(i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						if native_i16_i16_Truth_false_plain {
+							return i16.FromBits(i16.Xor(i16.Load(p), flip))
+						}
+						return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+							x := i16.Load(p)
+							if class_i16_i16_Truth_false_plain == kernel.Integer {
+								return i16.Xor(x, flip)
+							}
+							size := i16.And(x, magnitude)
+							if class_i16_i16_Truth_false_plain == kernel.Truth {
+								return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+							}
+							return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -11294,7 +14413,7 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i16.Bytes; from += i16.Bytes {
+			for ; from <= vectors*i16.Bytes; from += i16.Bytes {
 				if found := i16.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
 					if native_i16_i16_Truth_false_plain {
 						return i16.FromBits(i16.Xor(i16.Load(p), flip))
@@ -11320,9 +14439,9 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec, rule *kernel.KeyRule) bool {
-		return native_i16_i16_Truth_false_plain && rule.NaN > 0 && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum, rule)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Truth_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(sum)
 	i16.Leave()
 	return sure
 }
@@ -11334,15 +14453,17 @@ const (
 
 const (
 	lowest_i16_i16_Truth_false_plain = -1 << (8*i16.Size - 1)
-	native_i16_i16_Truth_false_plain = class_i16_i16_Truth_false_plain == kernel.Native
+	skips_i16_i16_Truth_false_plain  = class_i16_i16_Truth_false_plain == kernel.NativeSkipping
+	native_i16_i16_Truth_false_plain = class_i16_i16_Truth_false_plain == kernel.Native || skips_i16_i16_Truth_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i16.Tier].Order[i16.Size][class_i16_i16_Truth_false_plain]
+	loops := kernel.OrderLoops{Along: along_i16_i16_Truth_false_plain, Across: across_i16_i16_Truth_false_plain, Whole: whole_i16_i16_Truth_false_plain}
 	if indexed_i16_i16_Truth_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i16_i16_Truth_false_plain, Across: across_i16_i16_Truth_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i16_i16_Truth_false_plain, Across: across_i16_i16_Truth_false_plain, Values: values_i16_i16_Truth_false_plain, Ties: ties_i16_i16_Truth_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i16_i16_Truth_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Truth_false_plain, ties_i16_i16_Truth_false_plain
 	}
 }
 
@@ -11357,15 +14478,20 @@ func values_i16_i16_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := i16.Splat(1)
 	for slot := 0; slot < n; slot += i16.Lanes {
-		k := i16.Load(keyAt_i16_i16_Truth_false_plain(s, slot))
-		x := i16.Xor(k, flip)
-		if class_i16_i16_Truth_false_plain == kernel.Truth {
-			x = i16.Add(x, one)
-		} else if class_i16_i16_Truth_false_plain == kernel.Float {
-			sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
-			x = i16.Or(i16.WithSign(k, k), sign)
-		}
-		i16.Store(keyAt_i16_i16_Truth_false_plain(s, slot), x)
+		i16.Store(keyAt_i16_i16_Truth_false_plain(s, slot), func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+			k := i16.ToBits(best)
+			x := i16.Xor(k, flip)
+			switch {
+			case native_i16_i16_Truth_false_plain:
+				return i16.ToBits(i16.Add(i16.FromBits(x), i16.Zero()))
+			case class_i16_i16_Truth_false_plain == kernel.Truth:
+				return i16.Add(x, one)
+			case class_i16_i16_Truth_false_plain == kernel.Float:
+				sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+				return i16.Or(i16.WithSign(k, k), sign)
+			}
+			return x
+		}(i16.FromBits(i16.Load(keyAt_i16_i16_Truth_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i16.Leave()
 }
@@ -11401,6 +14527,127 @@ func ties_i16_i16_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	i16.Leave()
+}
+
+func whole_i16_i16_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i16.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i16.Vec) {
+		return i16.Splat(i16.Elem(rule.Flip)), i16.Splat(i16.Elem(rule.Magnitude)),
+			i16.Splat(i16.Elem(rule.Infinity)), i16.Splat(i16.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i16.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i16.Lanes, 0)
+	floor, sum := func(k i16.Elem) i16.Vec {
+		if native_i16_i16_Truth_false_plain && k < 0 {
+			k = lowest_i16_i16_Truth_false_plain - k
+		}
+		return i16.FromBits(i16.Splat(k))
+	}(func(rule *kernel.KeyRule) i16.Elem {
+		if native_i16_i16_Truth_false_plain {
+			return -i16.Elem(rule.Infinity)
+		}
+		return lowest_i16_i16_Truth_false_plain
+	}(rule)), i16.Zero()
+	if class_i16_i16_Truth_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = i16.FromBits(nan)
+	}
+	var empty i16.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i16.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+				if native_i16_i16_Truth_false_plain {
+					return i16.FromBits(i16.Xor(i16.Load(p), flip))
+				}
+				return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					x := i16.Load(p)
+					if class_i16_i16_Truth_false_plain == kernel.Integer {
+						return i16.Xor(x, flip)
+					}
+					size := i16.And(x, magnitude)
+					if class_i16_i16_Truth_false_plain == kernel.Truth {
+						return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+					}
+					return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i16.Zero(), i16.Zero()
+			if skips_i16_i16_Truth_false_plain {
+				best = func(best, x i16.Vec) i16.Vec {
+					if skips_i16_i16_Truth_false_plain {
+						return i16.Select(i16.Greater(x, best), x, best)
+					}
+					return i16.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i16.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+					if native_i16_i16_Truth_false_plain {
+						return i16.FromBits(i16.Xor(i16.Load(p), flip))
+					}
+					return i16.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
+						x := i16.Load(p)
+						if class_i16_i16_Truth_false_plain == kernel.Integer {
+							return i16.Xor(x, flip)
+						}
+						size := i16.And(x, magnitude)
+						if class_i16_i16_Truth_false_plain == kernel.Truth {
+							return i16.Xor(i16.Ones(i16.Equal(size, i16.Zero())), flip)
+						}
+						return i16.Select(i16.Greater(size, infinity), nan, i16.WithSign(size, i16.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i16.Vec, winner, row i16.Vec) (i16.Vec, i16.Vec) {
+					if !indexed_i16_i16_Truth_false_plain {
+						return func(best, x i16.Vec) i16.Vec {
+							if skips_i16_i16_Truth_false_plain {
+								return i16.Select(i16.Greater(x, best), x, best)
+							}
+							return i16.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i16.Greater(x, best)
+					return i16.Select(beats, x, best), i16.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i16.Add(columnSum, x)
+			}
+			if sum = i16.Add(sum, columnSum); skips_i16_i16_Truth_false_plain || indexed_i16_i16_Truth_false_plain && class_i16_i16_Truth_false_plain == kernel.Float {
+				empty = i16.Either(empty, i16.Equal(best, floor))
+			}
+			if !indexed_i16_i16_Truth_false_plain {
+				i16.Store(out.At(group, at, i16.Size), func(best i16.Vec, flip, magnitude, one i16.Vec) i16.Vec {
+					k := i16.ToBits(best)
+					x := i16.Xor(k, flip)
+					switch {
+					case native_i16_i16_Truth_false_plain:
+						return i16.ToBits(i16.Add(i16.FromBits(x), i16.Zero()))
+					case class_i16_i16_Truth_false_plain == kernel.Truth:
+						return i16.Add(x, one)
+					case class_i16_i16_Truth_false_plain == kernel.Float:
+						sign := i16.AndNot(i16.AndNot(x, i16.Ones(i16.Equal(k, i16.Zero()))), magnitude)
+						return i16.Or(i16.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i16.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i16.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i16.Size])))
+				}
+			}
+		}
+	}
+	own := i16.Prefix(width)
+	sure = !func(sum i16.Vec) bool {
+		return class_i16_i16_Truth_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
+	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty))
+	i16.Leave()
+	return sure
 }
 
 const block_i32_i32_Truth_false_plain = 8
@@ -11449,13 +14696,19 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_i32_Truth_false_plain {
-					best = func(best, x i32.Vec) i32.Vec {
-						if native_i32_i32_Truth_false_plain {
-							return i32.Select(i32.Greater(x, best), x, best)
+				if skips_i32_i32_Truth_false_plain || native_i32_i32_Truth_false_plain && indexed_i32_i32_Truth_false_plain {
+					best, _ = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+						if !indexed_i32_i32_Truth_false_plain {
+							return func(best, x i32.Vec) i32.Vec {
+								if skips_i32_i32_Truth_false_plain {
+									return i32.Select(i32.Greater(x, best), x, best)
+								}
+								return i32.Max(best, x)
+							}(best, x), winner
 						}
-						return i32.Max(best, x)
-					}(floor, x)
+						beats := i32.Greater(x, best)
+						return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -11480,15 +14733,19 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -11511,15 +14768,19 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -11542,15 +14803,19 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -11573,15 +14838,19 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -11604,15 +14873,19 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -11635,15 +14908,19 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -11666,15 +14943,19 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_i32_Truth_false_plain {
-							winner = i32.Select(i32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_plain {
-								return i32.Select(i32.Greater(x, best), x, best)
+						best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+							if !indexed_i32_i32_Truth_false_plain {
+								return func(best, x i32.Vec) i32.Vec {
+									if skips_i32_i32_Truth_false_plain {
+										return i32.Select(i32.Greater(x, best), x, best)
+									}
+									return i32.Max(best, x)
+								}(best, x), winner
 							}
-							return i32.Max(best, x)
-						}(best, x), i32.Add(blockSum, x)
+							beats := i32.Greater(x, best)
+							return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i32.Add(blockSum, x)
 					}
 				}
 				old, found := i32.Load(keyAt_i32_i32_Truth_false_plain(s, slot)), func(x i32.Vec, magnitude i32.Vec) i32.Vec {
@@ -11687,7 +14968,7 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
 				}
-				if sum = i32.Add(sum, blockSum); native_i32_i32_Truth_false_plain && i32.Any(i32.Equal(best, floor)) {
+				if sum = i32.Add(sum, blockSum); skips_i32_i32_Truth_false_plain && i32.Any(i32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -11706,23 +14987,25 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Truth_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Truth_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
 
 const streams_i32_i32_Truth_false_plain = 4
 
+const shortRow_i32_i32_Truth_false_plain = 24
+
 func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_i32_Truth_false_plain)
-	own := i32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_i32_Truth_false_plain)
+	own := i32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) i32.Vec {
 		if native_i32_i32_Truth_false_plain && k < 0 {
 			k = lowest_i32_i32_Truth_false_plain - k
@@ -11738,7 +15021,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i32.Elem)(keyAt_i32_i32_Truth_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 i32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -11782,7 +15065,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_plain {
+							if skips_i32_i32_Truth_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -11806,7 +15089,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_plain {
+							if skips_i32_i32_Truth_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -11830,7 +15113,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_plain {
+							if skips_i32_i32_Truth_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -11854,7 +15137,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i32.Vec) i32.Vec {
-							if native_i32_i32_Truth_false_plain {
+							if skips_i32_i32_Truth_false_plain {
 								return i32.Select(i32.Greater(x, best), x, best)
 							}
 							return i32.Max(best, x)
@@ -11866,7 +15149,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i32.Any(i32.Equal(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), i32.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_i32_Truth_false_plain*streams_i32_i32_Truth_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_i32_Truth_false_plain*streams_i32_i32_Truth_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Truth_false_plain {
 						return i32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -11884,7 +15167,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i32.Vec) i32.Vec {
-					if native_i32_i32_Truth_false_plain {
+					if skips_i32_i32_Truth_false_plain {
 						return i32.Select(i32.Greater(x, best), x, best)
 					}
 					return i32.Max(best, x)
@@ -11907,7 +15190,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i32.Vec) i32.Vec {
-				if native_i32_i32_Truth_false_plain {
+				if skips_i32_i32_Truth_false_plain {
 					return i32.Select(i32.Greater(x, best), x, best)
 				}
 				return i32.Max(best, x)
@@ -11919,7 +15202,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i32.ToBits(x)
 			}(i32.Max(i32.Max(most_0, most_1), i32.Max(most_2, most_3)), magnitude))
-			if native_i32_i32_Truth_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_i32_Truth_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_i32_Truth_false_plain {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -11929,7 +15212,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i32_i32_Truth_false_plain {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -11942,7 +15225,34 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_i32_Truth_false_plain {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i32.Any(i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						if native_i32_i32_Truth_false_plain {
+							return i32.FromBits(i32.Xor(i32.Load(p), flip))
+						}
+						return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := i32.Load(p)
+							if class_i32_i32_Truth_false_plain == kernel.Integer {
+								return i32.Xor(x, flip)
+							}
+							size := i32.And(x, magnitude)
+							if class_i32_i32_Truth_false_plain == kernel.Truth {
+								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+							}
+							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -11964,7 +15274,7 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
 					if native_i32_i32_Truth_false_plain {
 						return i32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -11990,9 +15300,9 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_i32_Truth_false_plain && rule.NaN > 0 && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Truth_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
@@ -12004,15 +15314,17 @@ const (
 
 const (
 	lowest_i32_i32_Truth_false_plain = -1 << (8*i32.Size - 1)
-	native_i32_i32_Truth_false_plain = class_i32_i32_Truth_false_plain == kernel.Native
+	skips_i32_i32_Truth_false_plain  = class_i32_i32_Truth_false_plain == kernel.NativeSkipping
+	native_i32_i32_Truth_false_plain = class_i32_i32_Truth_false_plain == kernel.Native || skips_i32_i32_Truth_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_i32_Truth_false_plain]
+	loops := kernel.OrderLoops{Along: along_i32_i32_Truth_false_plain, Across: across_i32_i32_Truth_false_plain, Whole: whole_i32_i32_Truth_false_plain}
 	if indexed_i32_i32_Truth_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_i32_Truth_false_plain, Across: across_i32_i32_Truth_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_i32_Truth_false_plain, Across: across_i32_i32_Truth_false_plain, Values: values_i32_i32_Truth_false_plain, Ties: ties_i32_i32_Truth_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_i32_Truth_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Truth_false_plain, ties_i32_i32_Truth_false_plain
 	}
 }
 
@@ -12027,15 +15339,20 @@ func values_i32_i32_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := i32.Splat(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_i32_Truth_false_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_i32_Truth_false_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_i32_Truth_false_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_i32_Truth_false_plain(s, slot), x)
+		i32.Store(keyAt_i32_i32_Truth_false_plain(s, slot), func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := i32.ToBits(best)
+			x := i32.Xor(k, flip)
+			switch {
+			case native_i32_i32_Truth_false_plain:
+				return i32.ToBits(i32.Add(i32.FromBits(x), i32.Zero()))
+			case class_i32_i32_Truth_false_plain == kernel.Truth:
+				return i32.Add(x, one)
+			case class_i32_i32_Truth_false_plain == kernel.Float:
+				sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+				return i32.Or(i32.WithSign(k, k), sign)
+			}
+			return x
+		}(i32.FromBits(i32.Load(keyAt_i32_i32_Truth_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i32.Leave()
 }
@@ -12071,6 +15388,127 @@ func ties_i32_i32_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	i32.Leave()
+}
+
+func whole_i32_i32_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i32.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) i32.Vec {
+		if native_i32_i32_Truth_false_plain && k < 0 {
+			k = lowest_i32_i32_Truth_false_plain - k
+		}
+		return i32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_i32_Truth_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_i32_Truth_false_plain
+	}(rule)), i32.Zero()
+	if class_i32_i32_Truth_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = i32.FromBits(nan)
+	}
+	var empty i32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+				if native_i32_i32_Truth_false_plain {
+					return i32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_i32_Truth_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_i32_Truth_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_i32_Truth_false_plain {
+				best = func(best, x i32.Vec) i32.Vec {
+					if skips_i32_i32_Truth_false_plain {
+						return i32.Select(i32.Greater(x, best), x, best)
+					}
+					return i32.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i32.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					if native_i32_i32_Truth_false_plain {
+						return i32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return i32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_i32_Truth_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_i32_Truth_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i32.Vec, winner, row i32.Vec) (i32.Vec, i32.Vec) {
+					if !indexed_i32_i32_Truth_false_plain {
+						return func(best, x i32.Vec) i32.Vec {
+							if skips_i32_i32_Truth_false_plain {
+								return i32.Select(i32.Greater(x, best), x, best)
+							}
+							return i32.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i32.Greater(x, best)
+					return i32.Select(beats, x, best), i32.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i32.Add(columnSum, x)
+			}
+			if sum = i32.Add(sum, columnSum); skips_i32_i32_Truth_false_plain || indexed_i32_i32_Truth_false_plain && class_i32_i32_Truth_false_plain == kernel.Float {
+				empty = i32.Either(empty, i32.Equal(best, floor))
+			}
+			if !indexed_i32_i32_Truth_false_plain {
+				i32.Store(out.At(group, at, i32.Size), func(best i32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := i32.ToBits(best)
+					x := i32.Xor(k, flip)
+					switch {
+					case native_i32_i32_Truth_false_plain:
+						return i32.ToBits(i32.Add(i32.FromBits(x), i32.Zero()))
+					case class_i32_i32_Truth_false_plain == kernel.Truth:
+						return i32.Add(x, one)
+					case class_i32_i32_Truth_false_plain == kernel.Float:
+						sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+						return i32.Or(i32.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i32.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])))
+				}
+			}
+		}
+	}
+	own := i32.Prefix(width)
+	sure = !func(sum i32.Vec) bool {
+		return class_i32_i32_Truth_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
+	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty))
+	i32.Leave()
+	return sure
 }
 
 const block_i64_i64_Truth_false_plain = 8
@@ -12119,13 +15557,19 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_i64_Truth_false_plain {
-					best = func(best, x i64.Vec) i64.Vec {
-						if native_i64_i64_Truth_false_plain {
-							return i64.Select(i64.Greater(x, best), x, best)
+				if skips_i64_i64_Truth_false_plain || native_i64_i64_Truth_false_plain && indexed_i64_i64_Truth_false_plain {
+					best, _ = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+						if !indexed_i64_i64_Truth_false_plain {
+							return func(best, x i64.Vec) i64.Vec {
+								if skips_i64_i64_Truth_false_plain {
+									return i64.Select(i64.Greater(x, best), x, best)
+								}
+								return i64.Max(best, x)
+							}(best, x), winner
 						}
-						return i64.Max(best, x)
-					}(floor, x)
+						beats := i64.Greater(x, best)
+						return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -12150,15 +15594,19 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -12181,15 +15629,19 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -12212,15 +15664,19 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -12243,15 +15699,19 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -12274,15 +15734,19 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -12305,15 +15769,19 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -12336,15 +15804,19 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_i64_Truth_false_plain {
-							winner = i64.Select(i64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_plain {
-								return i64.Select(i64.Greater(x, best), x, best)
+						best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+							if !indexed_i64_i64_Truth_false_plain {
+								return func(best, x i64.Vec) i64.Vec {
+									if skips_i64_i64_Truth_false_plain {
+										return i64.Select(i64.Greater(x, best), x, best)
+									}
+									return i64.Max(best, x)
+								}(best, x), winner
 							}
-							return i64.Max(best, x)
-						}(best, x), i64.Add(blockSum, x)
+							beats := i64.Greater(x, best)
+							return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = i64.Add(blockSum, x)
 					}
 				}
 				old, found := i64.Load(keyAt_i64_i64_Truth_false_plain(s, slot)), func(x i64.Vec, magnitude i64.Vec) i64.Vec {
@@ -12357,7 +15829,7 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
 				}
-				if sum = i64.Add(sum, blockSum); native_i64_i64_Truth_false_plain && i64.Any(i64.Equal(best, floor)) {
+				if sum = i64.Add(sum, blockSum); skips_i64_i64_Truth_false_plain && i64.Any(i64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -12376,23 +15848,25 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Truth_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Truth_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
 
 const streams_i64_i64_Truth_false_plain = 4
 
+const shortRow_i64_i64_Truth_false_plain = 24
+
 func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_i64_Truth_false_plain)
-	own := i64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_i64_Truth_false_plain)
+	own := i64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) i64.Vec {
 		if native_i64_i64_Truth_false_plain && k < 0 {
 			k = lowest_i64_i64_Truth_false_plain - k
@@ -12408,7 +15882,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i64.Elem)(keyAt_i64_i64_Truth_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 i64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -12452,7 +15926,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_plain {
+							if skips_i64_i64_Truth_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -12476,7 +15950,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_plain {
+							if skips_i64_i64_Truth_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -12500,7 +15974,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_plain {
+							if skips_i64_i64_Truth_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -12524,7 +15998,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x i64.Vec) i64.Vec {
-							if native_i64_i64_Truth_false_plain {
+							if skips_i64_i64_Truth_false_plain {
 								return i64.Select(i64.Greater(x, best), x, best)
 							}
 							return i64.Max(best, x)
@@ -12536,7 +16010,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = i64.Any(i64.Equal(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), i64.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_i64_Truth_false_plain*streams_i64_i64_Truth_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_i64_Truth_false_plain*streams_i64_i64_Truth_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Truth_false_plain {
 						return i64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -12554,7 +16028,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x i64.Vec) i64.Vec {
-					if native_i64_i64_Truth_false_plain {
+					if skips_i64_i64_Truth_false_plain {
 						return i64.Select(i64.Greater(x, best), x, best)
 					}
 					return i64.Max(best, x)
@@ -12577,7 +16051,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x i64.Vec) i64.Vec {
-				if native_i64_i64_Truth_false_plain {
+				if skips_i64_i64_Truth_false_plain {
 					return i64.Select(i64.Greater(x, best), x, best)
 				}
 				return i64.Max(best, x)
@@ -12589,7 +16063,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i64.ToBits(x)
 			}(i64.Max(i64.Max(most_0, most_1), i64.Max(most_2, most_3)), magnitude))
-			if native_i64_i64_Truth_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_i64_Truth_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_i64_Truth_false_plain {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -12599,7 +16073,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i64_i64_Truth_false_plain {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -12612,7 +16086,34 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return i64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_i64_Truth_false_plain {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!i64.Any(i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						if native_i64_i64_Truth_false_plain {
+							return i64.FromBits(i64.Xor(i64.Load(p), flip))
+						}
+						return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := i64.Load(p)
+							if class_i64_i64_Truth_false_plain == kernel.Integer {
+								return i64.Xor(x, flip)
+							}
+							size := i64.And(x, magnitude)
+							if class_i64_i64_Truth_false_plain == kernel.Truth {
+								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+							}
+							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -12634,7 +16135,7 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
 					if native_i64_i64_Truth_false_plain {
 						return i64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -12660,9 +16161,9 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_i64_Truth_false_plain && rule.NaN > 0 && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Truth_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
@@ -12674,15 +16175,17 @@ const (
 
 const (
 	lowest_i64_i64_Truth_false_plain = -1 << (8*i64.Size - 1)
-	native_i64_i64_Truth_false_plain = class_i64_i64_Truth_false_plain == kernel.Native
+	skips_i64_i64_Truth_false_plain  = class_i64_i64_Truth_false_plain == kernel.NativeSkipping
+	native_i64_i64_Truth_false_plain = class_i64_i64_Truth_false_plain == kernel.Native || skips_i64_i64_Truth_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_i64_Truth_false_plain]
+	loops := kernel.OrderLoops{Along: along_i64_i64_Truth_false_plain, Across: across_i64_i64_Truth_false_plain, Whole: whole_i64_i64_Truth_false_plain}
 	if indexed_i64_i64_Truth_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_i64_Truth_false_plain, Across: across_i64_i64_Truth_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_i64_Truth_false_plain, Across: across_i64_i64_Truth_false_plain, Values: values_i64_i64_Truth_false_plain, Ties: ties_i64_i64_Truth_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_i64_Truth_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Truth_false_plain, ties_i64_i64_Truth_false_plain
 	}
 }
 
@@ -12697,15 +16200,20 @@ func values_i64_i64_Truth_false_plain(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := i64.Splat(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_i64_Truth_false_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_i64_Truth_false_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_i64_Truth_false_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_i64_Truth_false_plain(s, slot), x)
+		i64.Store(keyAt_i64_i64_Truth_false_plain(s, slot), func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := i64.ToBits(best)
+			x := i64.Xor(k, flip)
+			switch {
+			case native_i64_i64_Truth_false_plain:
+				return i64.ToBits(i64.Add(i64.FromBits(x), i64.Zero()))
+			case class_i64_i64_Truth_false_plain == kernel.Truth:
+				return i64.Add(x, one)
+			case class_i64_i64_Truth_false_plain == kernel.Float:
+				sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+				return i64.Or(i64.WithSign(k, k), sign)
+			}
+			return x
+		}(i64.FromBits(i64.Load(keyAt_i64_i64_Truth_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i64.Leave()
 }
@@ -12741,6 +16249,127 @@ func ties_i64_i64_Truth_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	i64.Leave()
+}
+
+func whole_i64_i64_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i64.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) i64.Vec {
+		if native_i64_i64_Truth_false_plain && k < 0 {
+			k = lowest_i64_i64_Truth_false_plain - k
+		}
+		return i64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_i64_Truth_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_i64_Truth_false_plain
+	}(rule)), i64.Zero()
+	if class_i64_i64_Truth_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = i64.FromBits(nan)
+	}
+	var empty i64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+				if native_i64_i64_Truth_false_plain {
+					return i64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_i64_Truth_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_i64_Truth_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_i64_Truth_false_plain {
+				best = func(best, x i64.Vec) i64.Vec {
+					if skips_i64_i64_Truth_false_plain {
+						return i64.Select(i64.Greater(x, best), x, best)
+					}
+					return i64.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i64.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					if native_i64_i64_Truth_false_plain {
+						return i64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return i64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_i64_Truth_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_i64_Truth_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x i64.Vec, winner, row i64.Vec) (i64.Vec, i64.Vec) {
+					if !indexed_i64_i64_Truth_false_plain {
+						return func(best, x i64.Vec) i64.Vec {
+							if skips_i64_i64_Truth_false_plain {
+								return i64.Select(i64.Greater(x, best), x, best)
+							}
+							return i64.Max(best, x)
+						}(best, x), winner
+					}
+					beats := i64.Greater(x, best)
+					return i64.Select(beats, x, best), i64.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = i64.Add(columnSum, x)
+			}
+			if sum = i64.Add(sum, columnSum); skips_i64_i64_Truth_false_plain || indexed_i64_i64_Truth_false_plain && class_i64_i64_Truth_false_plain == kernel.Float {
+				empty = i64.Either(empty, i64.Equal(best, floor))
+			}
+			if !indexed_i64_i64_Truth_false_plain {
+				i64.Store(out.At(group, at, i64.Size), func(best i64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := i64.ToBits(best)
+					x := i64.Xor(k, flip)
+					switch {
+					case native_i64_i64_Truth_false_plain:
+						return i64.ToBits(i64.Add(i64.FromBits(x), i64.Zero()))
+					case class_i64_i64_Truth_false_plain == kernel.Truth:
+						return i64.Add(x, one)
+					case class_i64_i64_Truth_false_plain == kernel.Float:
+						sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+						return i64.Or(i64.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i64.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])))
+				}
+			}
+		}
+	}
+	own := i64.Prefix(width)
+	sure = !func(sum i64.Vec) bool {
+		return class_i64_i64_Truth_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
+	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty))
+	i64.Leave()
+	return sure
 }
 
 const block_i32_f32_Native_false_plain = 8
@@ -12789,13 +16418,19 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_f32_Native_false_plain {
-					best = func(best, x f32.Vec) f32.Vec {
-						if native_i32_f32_Native_false_plain {
-							return f32.Select(f32.Greater(x, best), x, best)
+				if skips_i32_f32_Native_false_plain || native_i32_f32_Native_false_plain && indexed_i32_f32_Native_false_plain {
+					best, _ = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+						if !indexed_i32_f32_Native_false_plain {
+							return func(best, x f32.Vec) f32.Vec {
+								if skips_i32_f32_Native_false_plain {
+									return f32.Select(f32.Greater(x, best), x, best)
+								}
+								return f32.Max(best, x)
+							}(best, x), winner
 						}
-						return f32.Max(best, x)
-					}(floor, x)
+						beats := f32.Greater(x, best)
+						return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -12820,15 +16455,19 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -12851,15 +16490,19 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -12882,15 +16525,19 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -12913,15 +16560,19 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -12944,15 +16595,19 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -12975,15 +16630,19 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -13006,15 +16665,19 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_false_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 				}
 				old, found := i32.Load(keyAt_i32_f32_Native_false_plain(s, slot)), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
@@ -13027,7 +16690,7 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), f32.Keep(own, best), f32.Keep(own, blockSum)
 				}
-				if sum = f32.Add(sum, blockSum); native_i32_f32_Native_false_plain && f32.Any(f32.Equal(best, floor)) {
+				if sum = f32.Add(sum, blockSum); skips_i32_f32_Native_false_plain && f32.Any(f32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -13046,23 +16709,25 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_f32_Native_false_plain && rule.NaN > 0 && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
 
 const streams_i32_f32_Native_false_plain = 4
 
+const shortRow_i32_f32_Native_false_plain = 24
+
 func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_f32_Native_false_plain)
-	own := f32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_f32_Native_false_plain)
+	own := f32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_false_plain && k < 0 {
 			k = lowest_i32_f32_Native_false_plain - k
@@ -13078,7 +16743,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		best := (*i32.Elem)(keyAt_i32_f32_Native_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 f32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -13122,7 +16787,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_plain {
+							if skips_i32_f32_Native_false_plain {
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
@@ -13146,7 +16811,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_plain {
+							if skips_i32_f32_Native_false_plain {
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
@@ -13170,7 +16835,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_plain {
+							if skips_i32_f32_Native_false_plain {
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
@@ -13194,7 +16859,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_false_plain {
+							if skips_i32_f32_Native_false_plain {
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
@@ -13206,7 +16871,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = f32.Any(f32.Equal(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), f32.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_f32_Native_false_plain*streams_i32_f32_Native_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_f32_Native_false_plain*streams_i32_f32_Native_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_false_plain {
 						return f32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -13224,7 +16889,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
-					if native_i32_f32_Native_false_plain {
+					if skips_i32_f32_Native_false_plain {
 						return f32.Select(f32.Greater(x, best), x, best)
 					}
 					return f32.Max(best, x)
@@ -13247,7 +16912,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x f32.Vec) f32.Vec {
-				if native_i32_f32_Native_false_plain {
+				if skips_i32_f32_Native_false_plain {
 					return f32.Select(f32.Greater(x, best), x, best)
 				}
 				return f32.Max(best, x)
@@ -13259,7 +16924,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return f32.ToBits(x)
 			}(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), magnitude))
-			if native_i32_f32_Native_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_f32_Native_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_f32_Native_false_plain {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -13269,7 +16934,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				return false
 			}
 			if !indexed_i32_f32_Native_false_plain {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -13282,7 +16947,34 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return f32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_f32_Native_false_plain {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!f32.Any(f32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+						if native_i32_f32_Native_false_plain {
+							return f32.FromBits(i32.Xor(i32.Load(p), flip))
+						}
+						return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := i32.Load(p)
+							if class_i32_f32_Native_false_plain == kernel.Integer {
+								return i32.Xor(x, flip)
+							}
+							size := i32.And(x, magnitude)
+							if class_i32_f32_Native_false_plain == kernel.Truth {
+								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+							}
+							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -13304,7 +16996,7 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := f32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_false_plain {
 						return f32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -13330,9 +17022,9 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_f32_Native_false_plain && rule.NaN > 0 && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
@@ -13344,15 +17036,17 @@ const (
 
 const (
 	lowest_i32_f32_Native_false_plain = -1 << (8*i32.Size - 1)
-	native_i32_f32_Native_false_plain = class_i32_f32_Native_false_plain == kernel.Native
+	skips_i32_f32_Native_false_plain  = class_i32_f32_Native_false_plain == kernel.NativeSkipping
+	native_i32_f32_Native_false_plain = class_i32_f32_Native_false_plain == kernel.Native || skips_i32_f32_Native_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_Native_false_plain]
+	loops := kernel.OrderLoops{Along: along_i32_f32_Native_false_plain, Across: across_i32_f32_Native_false_plain, Whole: whole_i32_f32_Native_false_plain}
 	if indexed_i32_f32_Native_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_f32_Native_false_plain, Across: across_i32_f32_Native_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_f32_Native_false_plain, Across: across_i32_f32_Native_false_plain, Values: values_i32_f32_Native_false_plain, Ties: ties_i32_f32_Native_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_f32_Native_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_Native_false_plain, ties_i32_f32_Native_false_plain
 	}
 }
 
@@ -13367,15 +17061,20 @@ func values_i32_f32_Native_false_plain(s *kernel.Extremes, n int, rule *kernel.K
 	}(rule)
 	one := i32.Splat(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_f32_Native_false_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_f32_Native_false_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_f32_Native_false_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_f32_Native_false_plain(s, slot), x)
+		i32.Store(keyAt_i32_f32_Native_false_plain(s, slot), func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := f32.ToBits(best)
+			x := i32.Xor(k, flip)
+			switch {
+			case native_i32_f32_Native_false_plain:
+				return f32.ToBits(f32.Add(f32.FromBits(x), f32.Zero()))
+			case class_i32_f32_Native_false_plain == kernel.Truth:
+				return i32.Add(x, one)
+			case class_i32_f32_Native_false_plain == kernel.Float:
+				sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+				return i32.Or(i32.WithSign(k, k), sign)
+			}
+			return x
+		}(f32.FromBits(i32.Load(keyAt_i32_f32_Native_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i32.Leave()
 }
@@ -13411,6 +17110,127 @@ func ties_i32_f32_Native_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		}
 	}
 	i32.Leave()
+}
+
+func whole_i32_f32_Native_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i32.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_false_plain && k < 0 {
+			k = lowest_i32_f32_Native_false_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_false_plain
+	}(rule)), f32.Zero()
+	if class_i32_f32_Native_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = f32.FromBits(nan)
+	}
+	var empty f32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_false_plain {
+					return f32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_Native_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_Native_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_f32_Native_false_plain {
+				best = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_Native_false_plain {
+						return f32.Select(f32.Greater(x, best), x, best)
+					}
+					return f32.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i32.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_false_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_Native_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_Native_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+					if !indexed_i32_f32_Native_false_plain {
+						return func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_Native_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), winner
+					}
+					beats := f32.Greater(x, best)
+					return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = f32.Add(columnSum, x)
+			}
+			if sum = f32.Add(sum, columnSum); skips_i32_f32_Native_false_plain || indexed_i32_f32_Native_false_plain && class_i32_f32_Native_false_plain == kernel.Float {
+				empty = f32.Either(empty, f32.Equal(best, floor))
+			}
+			if !indexed_i32_f32_Native_false_plain {
+				i32.Store(out.At(group, at, i32.Size), func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := f32.ToBits(best)
+					x := i32.Xor(k, flip)
+					switch {
+					case native_i32_f32_Native_false_plain:
+						return f32.ToBits(f32.Add(f32.FromBits(x), f32.Zero()))
+					case class_i32_f32_Native_false_plain == kernel.Truth:
+						return i32.Add(x, one)
+					case class_i32_f32_Native_false_plain == kernel.Float:
+						sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+						return i32.Or(i32.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i32.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])))
+				}
+			}
+		}
+	}
+	own := f32.Prefix(width)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty))
+	i32.Leave()
+	return sure
 }
 
 const block_i32_f32_Native_true_plain = 8
@@ -13459,13 +17279,19 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i32_f32_Native_true_plain {
-					best = func(best, x f32.Vec) f32.Vec {
-						if native_i32_f32_Native_true_plain {
-							return f32.Select(f32.Greater(x, best), x, best)
+				if skips_i32_f32_Native_true_plain || native_i32_f32_Native_true_plain && indexed_i32_f32_Native_true_plain {
+					best, _ = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+						if !indexed_i32_f32_Native_true_plain {
+							return func(best, x f32.Vec) f32.Vec {
+								if skips_i32_f32_Native_true_plain {
+									return f32.Select(f32.Greater(x, best), x, best)
+								}
+								return f32.Max(best, x)
+							}(best, x), winner
 						}
-						return f32.Max(best, x)
-					}(floor, x)
+						beats := f32.Greater(x, best)
+						return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -13490,15 +17316,19 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -13521,15 +17351,19 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -13552,15 +17386,19 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -13583,15 +17421,19 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -13614,15 +17456,19 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -13645,15 +17491,19 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -13676,15 +17526,19 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i32_f32_Native_true_plain {
-							winner = i32.Select(f32.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_plain {
-								return f32.Select(f32.Greater(x, best), x, best)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_Native_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_Native_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
 							}
-							return f32.Max(best, x)
-						}(best, x), f32.Add(blockSum, x)
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
 					}
 				}
 				old, found := i32.Load(keyAt_i32_f32_Native_true_plain(s, slot)), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
@@ -13697,7 +17551,7 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), f32.Keep(own, best), f32.Keep(own, blockSum)
 				}
-				if sum = f32.Add(sum, blockSum); native_i32_f32_Native_true_plain && f32.Any(f32.Equal(best, floor)) {
+				if sum = f32.Add(sum, blockSum); skips_i32_f32_Native_true_plain && f32.Any(f32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -13716,23 +17570,25 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_f32_Native_true_plain && rule.NaN > 0 && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
 
 const streams_i32_f32_Native_true_plain = 4
 
+const shortRow_i32_f32_Native_true_plain = 24
+
 func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
 		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
 			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i32.Lanes
-	apart, advance, length := kernel.Streams(whole, i32.Bytes, streams_i32_f32_Native_true_plain)
-	own := f32.Prefix(t.Width - whole*i32.Lanes)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_f32_Native_true_plain)
+	own := f32.Prefix(t.Width - vectors*i32.Lanes)
 	floor, sum := func(k i32.Elem) f32.Vec {
 		if native_i32_f32_Native_true_plain && k < 0 {
 			k = lowest_i32_f32_Native_true_plain - k
@@ -13748,7 +17604,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i32.Elem)(keyAt_i32_f32_Native_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i32.Bytes)
+			last := unsafe.Add(start, vectors*i32.Bytes)
 			var most_0, most_1, most_2, most_3 f32.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -13792,7 +17648,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_plain {
+							if skips_i32_f32_Native_true_plain {
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
@@ -13816,7 +17672,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_plain {
+							if skips_i32_f32_Native_true_plain {
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
@@ -13840,7 +17696,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_plain {
+							if skips_i32_f32_Native_true_plain {
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
@@ -13864,7 +17720,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x f32.Vec) f32.Vec {
-							if native_i32_f32_Native_true_plain {
+							if skips_i32_f32_Native_true_plain {
 								return f32.Select(f32.Greater(x, best), x, best)
 							}
 							return f32.Max(best, x)
@@ -13876,7 +17732,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = f32.Any(f32.Equal(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), f32.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i32_f32_Native_true_plain*streams_i32_f32_Native_true_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i32_f32_Native_true_plain*streams_i32_f32_Native_true_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_true_plain {
 						return f32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -13894,7 +17750,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
-					if native_i32_f32_Native_true_plain {
+					if skips_i32_f32_Native_true_plain {
 						return f32.Select(f32.Greater(x, best), x, best)
 					}
 					return f32.Max(best, x)
@@ -13917,7 +17773,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x f32.Vec) f32.Vec {
-				if native_i32_f32_Native_true_plain {
+				if skips_i32_f32_Native_true_plain {
 					return f32.Select(f32.Greater(x, best), x, best)
 				}
 				return f32.Max(best, x)
@@ -13929,7 +17785,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return f32.ToBits(x)
 			}(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), magnitude))
-			if native_i32_f32_Native_true_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+			if skips_i32_f32_Native_true_plain && top == func(rule *kernel.KeyRule) i32.Elem {
 				if native_i32_f32_Native_true_plain {
 					return -i32.Elem(rule.Infinity)
 				}
@@ -13939,7 +17795,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i32_f32_Native_true_plain {
-				*best = max(*best, top)
+				*best = i32.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -13952,7 +17808,34 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return f32.FromBits(i32.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i32_f32_Native_true_plain {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!f32.Any(f32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+						if native_i32_f32_Native_true_plain {
+							return f32.FromBits(i32.Xor(i32.Load(p), flip))
+						}
+						return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := i32.Load(p)
+							if class_i32_f32_Native_true_plain == kernel.Integer {
+								return i32.Xor(x, flip)
+							}
+							size := i32.And(x, magnitude)
+							if class_i32_f32_Native_true_plain == kernel.Truth {
+								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+							}
+							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -13974,7 +17857,7 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i32.Bytes; from += i32.Bytes {
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
 				if found := f32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
 					if native_i32_f32_Native_true_plain {
 						return f32.FromBits(i32.Xor(i32.Load(p), flip))
@@ -14000,9 +17883,9 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f32.Vec, rule *kernel.KeyRule) bool {
-		return native_i32_f32_Native_true_plain && rule.NaN > 0 && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum, rule)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
 	i32.Leave()
 	return sure
 }
@@ -14014,15 +17897,17 @@ const (
 
 const (
 	lowest_i32_f32_Native_true_plain = -1 << (8*i32.Size - 1)
-	native_i32_f32_Native_true_plain = class_i32_f32_Native_true_plain == kernel.Native
+	skips_i32_f32_Native_true_plain  = class_i32_f32_Native_true_plain == kernel.NativeSkipping
+	native_i32_f32_Native_true_plain = class_i32_f32_Native_true_plain == kernel.Native || skips_i32_f32_Native_true_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_Native_true_plain]
+	loops := kernel.OrderLoops{Along: along_i32_f32_Native_true_plain, Across: across_i32_f32_Native_true_plain, Whole: whole_i32_f32_Native_true_plain}
 	if indexed_i32_f32_Native_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i32_f32_Native_true_plain, Across: across_i32_f32_Native_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i32_f32_Native_true_plain, Across: across_i32_f32_Native_true_plain, Values: values_i32_f32_Native_true_plain, Ties: ties_i32_f32_Native_true_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_f32_Native_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_Native_true_plain, ties_i32_f32_Native_true_plain
 	}
 }
 
@@ -14037,15 +17922,20 @@ func values_i32_f32_Native_true_plain(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := i32.Splat(1)
 	for slot := 0; slot < n; slot += i32.Lanes {
-		k := i32.Load(keyAt_i32_f32_Native_true_plain(s, slot))
-		x := i32.Xor(k, flip)
-		if class_i32_f32_Native_true_plain == kernel.Truth {
-			x = i32.Add(x, one)
-		} else if class_i32_f32_Native_true_plain == kernel.Float {
-			sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
-			x = i32.Or(i32.WithSign(k, k), sign)
-		}
-		i32.Store(keyAt_i32_f32_Native_true_plain(s, slot), x)
+		i32.Store(keyAt_i32_f32_Native_true_plain(s, slot), func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := f32.ToBits(best)
+			x := i32.Xor(k, flip)
+			switch {
+			case native_i32_f32_Native_true_plain:
+				return f32.ToBits(f32.Add(f32.FromBits(x), f32.Zero()))
+			case class_i32_f32_Native_true_plain == kernel.Truth:
+				return i32.Add(x, one)
+			case class_i32_f32_Native_true_plain == kernel.Float:
+				sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+				return i32.Or(i32.WithSign(k, k), sign)
+			}
+			return x
+		}(f32.FromBits(i32.Load(keyAt_i32_f32_Native_true_plain(s, slot))), flip, magnitude, one))
 	}
 	i32.Leave()
 }
@@ -14081,6 +17971,1849 @@ func ties_i32_f32_Native_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	i32.Leave()
+}
+
+func whole_i32_f32_Native_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i32.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_Native_true_plain && k < 0 {
+			k = lowest_i32_f32_Native_true_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_Native_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_Native_true_plain
+	}(rule)), f32.Zero()
+	if class_i32_f32_Native_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = f32.FromBits(nan)
+	}
+	var empty f32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_Native_true_plain {
+					return f32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_Native_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_Native_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_f32_Native_true_plain {
+				best = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_Native_true_plain {
+						return f32.Select(f32.Greater(x, best), x, best)
+					}
+					return f32.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i32.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_Native_true_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_Native_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_Native_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+					if !indexed_i32_f32_Native_true_plain {
+						return func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_Native_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), winner
+					}
+					beats := f32.Greater(x, best)
+					return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = f32.Add(columnSum, x)
+			}
+			if sum = f32.Add(sum, columnSum); skips_i32_f32_Native_true_plain || indexed_i32_f32_Native_true_plain && class_i32_f32_Native_true_plain == kernel.Float {
+				empty = f32.Either(empty, f32.Equal(best, floor))
+			}
+			if !indexed_i32_f32_Native_true_plain {
+				i32.Store(out.At(group, at, i32.Size), func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := f32.ToBits(best)
+					x := i32.Xor(k, flip)
+					switch {
+					case native_i32_f32_Native_true_plain:
+						return f32.ToBits(f32.Add(f32.FromBits(x), f32.Zero()))
+					case class_i32_f32_Native_true_plain == kernel.Truth:
+						return i32.Add(x, one)
+					case class_i32_f32_Native_true_plain == kernel.Float:
+						sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+						return i32.Or(i32.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i32.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])))
+				}
+			}
+		}
+	}
+	own := f32.Prefix(width)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_Native_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty))
+	i32.Leave()
+	return sure
+}
+
+const block_i32_f32_NativeSkipping_false_plain = 8
+
+func across_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, width := i32.Splat(1), t.Width
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_false_plain && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_false_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_false_plain
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		for b := 0; b*block_i32_f32_NativeSkipping_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_f32_NativeSkipping_false_plain {
+				first, spacing = b*block_i32_f32_NativeSkipping_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_false_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if skips_i32_f32_NativeSkipping_false_plain || native_i32_f32_NativeSkipping_false_plain && indexed_i32_f32_NativeSkipping_false_plain {
+					best, _ = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+						if !indexed_i32_f32_NativeSkipping_false_plain {
+							return func(best, x f32.Vec) f32.Vec {
+								if skips_i32_f32_NativeSkipping_false_plain {
+									return f32.Select(f32.Greater(x, best), x, best)
+								}
+								return f32.Max(best, x)
+							}(best, x), winner
+						}
+						beats := f32.Greater(x, best)
+						return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+					}(floor, x, one, one)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_false_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_false_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+				}
+				old, found := i32.Load(keyAt_i32_f32_NativeSkipping_false_plain(s, slot)), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_f32_NativeSkipping_false_plain {
+						return i32.WithSign(i32.And(f32.ToBits(x), magnitude), f32.ToBits(x))
+					}
+					return f32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = i32.Select(own, found, old), f32.Keep(own, best), f32.Keep(own, blockSum)
+				}
+				if sum = f32.Add(sum, blockSum); skips_i32_f32_NativeSkipping_false_plain && f32.Any(f32.Equal(best, floor)) {
+					i32.Leave()
+					return false
+				}
+				i32.Store(keyAt_i32_f32_NativeSkipping_false_plain(s, slot), i32.Max(old, found))
+				if beats := i32.Greater(found, old); indexed_i32_f32_NativeSkipping_false_plain && i32.Any(beats) {
+					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
+	i32.Leave()
+	return sure
+}
+
+const streams_i32_f32_NativeSkipping_false_plain = 4
+
+const shortRow_i32_f32_NativeSkipping_false_plain = 24
+
+func along_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_f32_NativeSkipping_false_plain)
+	own := f32.Prefix(t.Width - vectors*i32.Lanes)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_false_plain && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_false_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_false_plain
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_f32_NativeSkipping_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, vectors*i32.Bytes)
+			var most_0, most_1, most_2, most_3 f32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			rowSum := f32.Zero()
+			stopped := false
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
+				var x_0, x_1, x_2, x_3 f32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, apart)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, apart)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, apart)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_false_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, apart)
+					}
+				}
+				rowSum = f32.Add(rowSum, f32.Add(f32.Add(x_0, x_1), f32.Add(x_2, x_3)))
+				if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+					stopped = f32.Any(f32.Equal(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), f32.Zero()))
+				}
+			}
+			for p := unsafe.Add(start, vectors/streams_i32_f32_NativeSkipping_false_plain*streams_i32_f32_NativeSkipping_false_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_false_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_NativeSkipping_false_plain {
+						return f32.Select(f32.Greater(x, best), x, best)
+					}
+					return f32.Max(best, x)
+				}(most_3, x), f32.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_NativeSkipping_false_plain {
+					return f32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if skips_i32_f32_NativeSkipping_false_plain {
+					return f32.Select(f32.Greater(x, best), x, best)
+				}
+				return f32.Max(best, x)
+			}(most_3, f32.Select(own, x, floor))
+			sum = f32.Add(sum, f32.Add(rowSum, f32.Keep(own, x)))
+			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_f32_NativeSkipping_false_plain {
+					return i32.WithSign(i32.And(f32.ToBits(x), magnitude), f32.ToBits(x))
+				}
+				return f32.ToBits(x)
+			}(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), magnitude))
+			if skips_i32_f32_NativeSkipping_false_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_f32_NativeSkipping_false_plain {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_f32_NativeSkipping_false_plain
+			}(rule) {
+				i32.Leave()
+				return false
+			}
+			if !indexed_i32_f32_NativeSkipping_false_plain {
+				*best = i32.Elem(max(int64(*best), int64(top)))
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) f32.Vec {
+				if native_i32_f32_NativeSkipping_false_plain && k < 0 {
+					k = lowest_i32_f32_NativeSkipping_false_plain - k
+				}
+				return f32.FromBits(i32.Splat(k))
+			}(top), 0
+			if vectors <= shortRow_i32_f32_NativeSkipping_false_plain {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!f32.Any(f32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+						if native_i32_f32_NativeSkipping_false_plain {
+							return f32.FromBits(i32.Xor(i32.Load(p), flip))
+						}
+						return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := i32.Load(p)
+							if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+								return i32.Xor(x, flip)
+							}
+							size := i32.And(x, magnitude)
+							if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+							}
+							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
+				from = 3 * apart
+				switch {
+				default:
+					{
+						if f32.Any(f32.Equal(most_2, wanted)) {
+							from = (streams_i32_f32_NativeSkipping_false_plain - 2 - 0) * apart
+						}
+					}
+					{
+						if f32.Any(f32.Equal(most_1, wanted)) {
+							from = (streams_i32_f32_NativeSkipping_false_plain - 2 - 1) * apart
+						}
+					}
+					{
+						if f32.Any(f32.Equal(most_0, wanted)) {
+							from = (streams_i32_f32_NativeSkipping_false_plain - 2 - 2) * apart
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
+				if found := f32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_false_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); f32.Any(found) {
+					column = min(column, from/i32.Size+f32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
+	i32.Leave()
+	return sure
+}
+
+const (
+	class_i32_f32_NativeSkipping_false_plain   = kernel.NativeSkipping
+	indexed_i32_f32_NativeSkipping_false_plain = false
+)
+
+const (
+	lowest_i32_f32_NativeSkipping_false_plain = -1 << (8*i32.Size - 1)
+	skips_i32_f32_NativeSkipping_false_plain  = class_i32_f32_NativeSkipping_false_plain == kernel.NativeSkipping
+	native_i32_f32_NativeSkipping_false_plain = class_i32_f32_NativeSkipping_false_plain == kernel.Native || skips_i32_f32_NativeSkipping_false_plain
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_NativeSkipping_false_plain]
+	loops := kernel.OrderLoops{Along: along_i32_f32_NativeSkipping_false_plain, Across: across_i32_f32_NativeSkipping_false_plain, Whole: whole_i32_f32_NativeSkipping_false_plain}
+	if indexed_i32_f32_NativeSkipping_false_plain {
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_f32_NativeSkipping_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_NativeSkipping_false_plain, ties_i32_f32_NativeSkipping_false_plain
+	}
+}
+
+func keyAt_i32_f32_NativeSkipping_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_f32_NativeSkipping_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		i32.Store(keyAt_i32_f32_NativeSkipping_false_plain(s, slot), func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := f32.ToBits(best)
+			x := i32.Xor(k, flip)
+			switch {
+			case native_i32_f32_NativeSkipping_false_plain:
+				return f32.ToBits(f32.Add(f32.FromBits(x), f32.Zero()))
+			case class_i32_f32_NativeSkipping_false_plain == kernel.Truth:
+				return i32.Add(x, one)
+			case class_i32_f32_NativeSkipping_false_plain == kernel.Float:
+				sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+				return i32.Or(i32.WithSign(k, k), sign)
+			}
+			return x
+		}(f32.FromBits(i32.Load(keyAt_i32_f32_NativeSkipping_false_plain(s, slot))), flip, magnitude, one))
+	}
+	i32.Leave()
+}
+
+func ties_i32_f32_NativeSkipping_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	width := t.Width
+	for group := range t.Groups {
+		best, own := i32.Splat(*(*i32.Elem)(keyAt_i32_f32_NativeSkipping_false_plain(s, group))), keyAt_i32_f32_NativeSkipping_false_plain(s, group*t.Pitch)
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < width; column += i32.Lanes {
+				if !alongRows {
+					best = i32.Load(unsafe.Add(own, column*i32.Size))
+				}
+				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
+			}
+			marks = unsafe.Add(marks, t.Width)
+		}
+	}
+	i32.Leave()
+}
+
+func whole_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i32.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_false_plain && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_false_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_false_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_false_plain
+	}(rule)), f32.Zero()
+	if class_i32_f32_NativeSkipping_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = f32.FromBits(nan)
+	}
+	var empty f32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_NativeSkipping_false_plain {
+					return f32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_f32_NativeSkipping_false_plain {
+				best = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_NativeSkipping_false_plain {
+						return f32.Select(f32.Greater(x, best), x, best)
+					}
+					return f32.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i32.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_false_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_NativeSkipping_false_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_NativeSkipping_false_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+					if !indexed_i32_f32_NativeSkipping_false_plain {
+						return func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_false_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), winner
+					}
+					beats := f32.Greater(x, best)
+					return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = f32.Add(columnSum, x)
+			}
+			if sum = f32.Add(sum, columnSum); skips_i32_f32_NativeSkipping_false_plain || indexed_i32_f32_NativeSkipping_false_plain && class_i32_f32_NativeSkipping_false_plain == kernel.Float {
+				empty = f32.Either(empty, f32.Equal(best, floor))
+			}
+			if !indexed_i32_f32_NativeSkipping_false_plain {
+				i32.Store(out.At(group, at, i32.Size), func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := f32.ToBits(best)
+					x := i32.Xor(k, flip)
+					switch {
+					case native_i32_f32_NativeSkipping_false_plain:
+						return f32.ToBits(f32.Add(f32.FromBits(x), f32.Zero()))
+					case class_i32_f32_NativeSkipping_false_plain == kernel.Truth:
+						return i32.Add(x, one)
+					case class_i32_f32_NativeSkipping_false_plain == kernel.Float:
+						sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+						return i32.Or(i32.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i32.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])))
+				}
+			}
+		}
+	}
+	own := f32.Prefix(width)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty))
+	i32.Leave()
+	return sure
+}
+
+const block_i32_f32_NativeSkipping_true_plain = 8
+
+func across_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, width := i32.Splat(1), t.Width
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_true_plain && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_true_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_true_plain
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		for b := 0; b*block_i32_f32_NativeSkipping_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i32_f32_NativeSkipping_true_plain {
+				first, spacing = b*block_i32_f32_NativeSkipping_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
+			for left := width; left > 0; left -= i32.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_true_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if skips_i32_f32_NativeSkipping_true_plain || native_i32_f32_NativeSkipping_true_plain && indexed_i32_f32_NativeSkipping_true_plain {
+					best, _ = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+						if !indexed_i32_f32_NativeSkipping_true_plain {
+							return func(best, x f32.Vec) f32.Vec {
+								if skips_i32_f32_NativeSkipping_true_plain {
+									return f32.Select(f32.Greater(x, best), x, best)
+								}
+								return f32.Max(best, x)
+							}(best, x), winner
+						}
+						beats := f32.Greater(x, best)
+						return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+					}(floor, x, one, one)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i32.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+							if !indexed_i32_f32_NativeSkipping_true_plain {
+								return func(best, x f32.Vec) f32.Vec {
+									if skips_i32_f32_NativeSkipping_true_plain {
+										return f32.Select(f32.Greater(x, best), x, best)
+									}
+									return f32.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f32.Greater(x, best)
+							return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f32.Add(blockSum, x)
+					}
+				}
+				old, found := i32.Load(keyAt_i32_f32_NativeSkipping_true_plain(s, slot)), func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+					if native_i32_f32_NativeSkipping_true_plain {
+						return i32.WithSign(i32.And(f32.ToBits(x), magnitude), f32.ToBits(x))
+					}
+					return f32.ToBits(x)
+				}(best, magnitude)
+				if left < i32.Lanes {
+					own := i32.Prefix(left)
+					found, best, blockSum = i32.Select(own, found, old), f32.Keep(own, best), f32.Keep(own, blockSum)
+				}
+				if sum = f32.Add(sum, blockSum); skips_i32_f32_NativeSkipping_true_plain && f32.Any(f32.Equal(best, floor)) {
+					i32.Leave()
+					return false
+				}
+				i32.Store(keyAt_i32_f32_NativeSkipping_true_plain(s, slot), i32.Max(old, found))
+				if beats := i32.Greater(found, old); indexed_i32_f32_NativeSkipping_true_plain && i32.Any(beats) {
+					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i32.Bytes), slot+i32.Lanes
+			}
+		}
+	}
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
+	i32.Leave()
+	return sure
+}
+
+const streams_i32_f32_NativeSkipping_true_plain = 4
+
+const shortRow_i32_f32_NativeSkipping_true_plain = 24
+
+func along_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	vectors := (t.Width - 1) / i32.Lanes
+	apart, advance, length := kernel.Streams(vectors, i32.Bytes, streams_i32_f32_NativeSkipping_true_plain)
+	own := f32.Prefix(t.Width - vectors*i32.Lanes)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_true_plain && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_true_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_true_plain
+	}(rule)), f32.Zero()
+	for group := range t.Groups {
+		best := (*i32.Elem)(keyAt_i32_f32_NativeSkipping_true_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, vectors*i32.Bytes)
+			var most_0, most_1, most_2, most_3 f32.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			rowSum := f32.Zero()
+			stopped := false
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
+				var x_0, x_1, x_2, x_3 f32.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, apart)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, apart)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, apart)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+							if native_i32_f32_NativeSkipping_true_plain {
+								return f32.FromBits(i32.Xor(i32.Load(p), flip))
+							}
+							return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+								x := i32.Load(p)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+									return i32.Xor(x, flip)
+								}
+								size := i32.And(x, magnitude)
+								if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+									return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+								}
+								return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, apart)
+					}
+				}
+				rowSum = f32.Add(rowSum, f32.Add(f32.Add(x_0, x_1), f32.Add(x_2, x_3)))
+				if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+					stopped = f32.Any(f32.Equal(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), f32.Zero()))
+				}
+			}
+			for p := unsafe.Add(start, vectors/streams_i32_f32_NativeSkipping_true_plain*streams_i32_f32_NativeSkipping_true_plain*i32.Bytes); p != last; p = unsafe.Add(p, i32.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_true_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_NativeSkipping_true_plain {
+						return f32.Select(f32.Greater(x, best), x, best)
+					}
+					return f32.Max(best, x)
+				}(most_3, x), f32.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_NativeSkipping_true_plain {
+					return f32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f32.Vec) f32.Vec {
+				if skips_i32_f32_NativeSkipping_true_plain {
+					return f32.Select(f32.Greater(x, best), x, best)
+				}
+				return f32.Max(best, x)
+			}(most_3, f32.Select(own, x, floor))
+			sum = f32.Add(sum, f32.Add(rowSum, f32.Keep(own, x)))
+			top := i32.MaxLane(func(x f32.Vec, magnitude i32.Vec) i32.Vec {
+				if native_i32_f32_NativeSkipping_true_plain {
+					return i32.WithSign(i32.And(f32.ToBits(x), magnitude), f32.ToBits(x))
+				}
+				return f32.ToBits(x)
+			}(f32.Max(f32.Max(most_0, most_1), f32.Max(most_2, most_3)), magnitude))
+			if skips_i32_f32_NativeSkipping_true_plain && top == func(rule *kernel.KeyRule) i32.Elem {
+				if native_i32_f32_NativeSkipping_true_plain {
+					return -i32.Elem(rule.Infinity)
+				}
+				return lowest_i32_f32_NativeSkipping_true_plain
+			}(rule) {
+				i32.Leave()
+				return false
+			}
+			if !indexed_i32_f32_NativeSkipping_true_plain {
+				*best = i32.Elem(max(int64(*best), int64(top)))
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i32.Elem) f32.Vec {
+				if native_i32_f32_NativeSkipping_true_plain && k < 0 {
+					k = lowest_i32_f32_NativeSkipping_true_plain - k
+				}
+				return f32.FromBits(i32.Splat(k))
+			}(top), 0
+			if vectors <= shortRow_i32_f32_NativeSkipping_true_plain {
+				missed := i32.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i32.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!f32.Any(f32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+						if native_i32_f32_NativeSkipping_true_plain {
+							return f32.FromBits(i32.Xor(i32.Load(p), flip))
+						}
+						return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+							x := i32.Load(p)
+							if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+								return i32.Xor(x, flip)
+							}
+							size := i32.And(x, magnitude)
+							if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+								return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+							}
+							return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
+				from = 3 * apart
+				switch {
+				default:
+					{
+						if f32.Any(f32.Equal(most_2, wanted)) {
+							from = (streams_i32_f32_NativeSkipping_true_plain - 2 - 0) * apart
+						}
+					}
+					{
+						if f32.Any(f32.Equal(most_1, wanted)) {
+							from = (streams_i32_f32_NativeSkipping_true_plain - 2 - 1) * apart
+						}
+					}
+					{
+						if f32.Any(f32.Equal(most_0, wanted)) {
+							from = (streams_i32_f32_NativeSkipping_true_plain - 2 - 2) * apart
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= vectors*i32.Bytes; from += i32.Bytes {
+				if found := f32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_true_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); f32.Any(found) {
+					column = min(column, from/i32.Size+f32.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(sum)
+	i32.Leave()
+	return sure
+}
+
+const (
+	class_i32_f32_NativeSkipping_true_plain   = kernel.NativeSkipping
+	indexed_i32_f32_NativeSkipping_true_plain = true
+)
+
+const (
+	lowest_i32_f32_NativeSkipping_true_plain = -1 << (8*i32.Size - 1)
+	skips_i32_f32_NativeSkipping_true_plain  = class_i32_f32_NativeSkipping_true_plain == kernel.NativeSkipping
+	native_i32_f32_NativeSkipping_true_plain = class_i32_f32_NativeSkipping_true_plain == kernel.Native || skips_i32_f32_NativeSkipping_true_plain
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Order[i32.Size][class_i32_f32_NativeSkipping_true_plain]
+	loops := kernel.OrderLoops{Along: along_i32_f32_NativeSkipping_true_plain, Across: across_i32_f32_NativeSkipping_true_plain, Whole: whole_i32_f32_NativeSkipping_true_plain}
+	if indexed_i32_f32_NativeSkipping_true_plain {
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i32_f32_NativeSkipping_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_NativeSkipping_true_plain, ties_i32_f32_NativeSkipping_true_plain
+	}
+}
+
+func keyAt_i32_f32_NativeSkipping_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i32.Size)
+}
+
+func values_i32_f32_NativeSkipping_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one := i32.Splat(1)
+	for slot := 0; slot < n; slot += i32.Lanes {
+		i32.Store(keyAt_i32_f32_NativeSkipping_true_plain(s, slot), func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+			k := f32.ToBits(best)
+			x := i32.Xor(k, flip)
+			switch {
+			case native_i32_f32_NativeSkipping_true_plain:
+				return f32.ToBits(f32.Add(f32.FromBits(x), f32.Zero()))
+			case class_i32_f32_NativeSkipping_true_plain == kernel.Truth:
+				return i32.Add(x, one)
+			case class_i32_f32_NativeSkipping_true_plain == kernel.Float:
+				sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+				return i32.Or(i32.WithSign(k, k), sign)
+			}
+			return x
+		}(f32.FromBits(i32.Load(keyAt_i32_f32_NativeSkipping_true_plain(s, slot))), flip, magnitude, one))
+	}
+	i32.Leave()
+}
+
+func ties_i32_f32_NativeSkipping_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	width := t.Width
+	for group := range t.Groups {
+		best, own := i32.Splat(*(*i32.Elem)(keyAt_i32_f32_NativeSkipping_true_plain(s, group))), keyAt_i32_f32_NativeSkipping_true_plain(s, group*t.Pitch)
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < width; column += i32.Lanes {
+				if !alongRows {
+					best = i32.Load(unsafe.Add(own, column*i32.Size))
+				}
+				tied := i32.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(unsafe.Add(p, column*i32.Size), flip, magnitude, infinity, nan), best)
+				i32.StoreTruths(unsafe.Add(marks, column), tied)
+			}
+			marks = unsafe.Add(marks, t.Width)
+		}
+	}
+	i32.Leave()
+}
+
+func whole_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i32.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i32.Vec) {
+		return i32.Splat(i32.Elem(rule.Flip)), i32.Splat(i32.Elem(rule.Magnitude)),
+			i32.Splat(i32.Elem(rule.Infinity)), i32.Splat(i32.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i32.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i32.Lanes, 0)
+	floor, sum := func(k i32.Elem) f32.Vec {
+		if native_i32_f32_NativeSkipping_true_plain && k < 0 {
+			k = lowest_i32_f32_NativeSkipping_true_plain - k
+		}
+		return f32.FromBits(i32.Splat(k))
+	}(func(rule *kernel.KeyRule) i32.Elem {
+		if native_i32_f32_NativeSkipping_true_plain {
+			return -i32.Elem(rule.Infinity)
+		}
+		return lowest_i32_f32_NativeSkipping_true_plain
+	}(rule)), f32.Zero()
+	if class_i32_f32_NativeSkipping_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = f32.FromBits(nan)
+	}
+	var empty f32.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+				if native_i32_f32_NativeSkipping_true_plain {
+					return f32.FromBits(i32.Xor(i32.Load(p), flip))
+				}
+				return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+					x := i32.Load(p)
+					if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+						return i32.Xor(x, flip)
+					}
+					size := i32.And(x, magnitude)
+					if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+						return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+					}
+					return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i32.Zero(), i32.Zero()
+			if skips_i32_f32_NativeSkipping_true_plain {
+				best = func(best, x f32.Vec) f32.Vec {
+					if skips_i32_f32_NativeSkipping_true_plain {
+						return f32.Select(f32.Greater(x, best), x, best)
+					}
+					return f32.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i32.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
+					if native_i32_f32_NativeSkipping_true_plain {
+						return f32.FromBits(i32.Xor(i32.Load(p), flip))
+					}
+					return f32.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
+						x := i32.Load(p)
+						if class_i32_f32_NativeSkipping_true_plain == kernel.Integer {
+							return i32.Xor(x, flip)
+						}
+						size := i32.And(x, magnitude)
+						if class_i32_f32_NativeSkipping_true_plain == kernel.Truth {
+							return i32.Xor(i32.Ones(i32.Equal(size, i32.Zero())), flip)
+						}
+						return i32.Select(i32.Greater(size, infinity), nan, i32.WithSign(size, i32.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f32.Vec, winner, row i32.Vec) (f32.Vec, i32.Vec) {
+					if !indexed_i32_f32_NativeSkipping_true_plain {
+						return func(best, x f32.Vec) f32.Vec {
+							if skips_i32_f32_NativeSkipping_true_plain {
+								return f32.Select(f32.Greater(x, best), x, best)
+							}
+							return f32.Max(best, x)
+						}(best, x), winner
+					}
+					beats := f32.Greater(x, best)
+					return f32.Select(beats, x, best), i32.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = f32.Add(columnSum, x)
+			}
+			if sum = f32.Add(sum, columnSum); skips_i32_f32_NativeSkipping_true_plain || indexed_i32_f32_NativeSkipping_true_plain && class_i32_f32_NativeSkipping_true_plain == kernel.Float {
+				empty = f32.Either(empty, f32.Equal(best, floor))
+			}
+			if !indexed_i32_f32_NativeSkipping_true_plain {
+				i32.Store(out.At(group, at, i32.Size), func(best f32.Vec, flip, magnitude, one i32.Vec) i32.Vec {
+					k := f32.ToBits(best)
+					x := i32.Xor(k, flip)
+					switch {
+					case native_i32_f32_NativeSkipping_true_plain:
+						return f32.ToBits(f32.Add(f32.FromBits(x), f32.Zero()))
+					case class_i32_f32_NativeSkipping_true_plain == kernel.Truth:
+						return i32.Add(x, one)
+					case class_i32_f32_NativeSkipping_true_plain == kernel.Float:
+						sign := i32.AndNot(i32.AndNot(x, i32.Ones(i32.Equal(k, i32.Zero()))), magnitude)
+						return i32.Or(i32.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i32.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i32.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i32.Size])))
+				}
+			}
+		}
+	}
+	own := f32.Prefix(width)
+	sure = !func(sum f32.Vec) bool {
+		return class_i32_f32_NativeSkipping_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
+	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty))
+	i32.Leave()
+	return sure
 }
 
 const block_i64_f64_Native_false_plain = 8
@@ -14129,13 +19862,19 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_f64_Native_false_plain {
-					best = func(best, x f64.Vec) f64.Vec {
-						if native_i64_f64_Native_false_plain {
-							return f64.Select(f64.Greater(x, best), x, best)
+				if skips_i64_f64_Native_false_plain || native_i64_f64_Native_false_plain && indexed_i64_f64_Native_false_plain {
+					best, _ = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+						if !indexed_i64_f64_Native_false_plain {
+							return func(best, x f64.Vec) f64.Vec {
+								if skips_i64_f64_Native_false_plain {
+									return f64.Select(f64.Greater(x, best), x, best)
+								}
+								return f64.Max(best, x)
+							}(best, x), winner
 						}
-						return f64.Max(best, x)
-					}(floor, x)
+						beats := f64.Greater(x, best)
+						return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -14160,15 +19899,19 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -14191,15 +19934,19 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -14222,15 +19969,19 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -14253,15 +20004,19 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -14284,15 +20039,19 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -14315,15 +20074,19 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -14346,15 +20109,19 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_false_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 				}
 				old, found := i64.Load(keyAt_i64_f64_Native_false_plain(s, slot)), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
@@ -14367,7 +20134,7 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), f64.Keep(own, best), f64.Keep(own, blockSum)
 				}
-				if sum = f64.Add(sum, blockSum); native_i64_f64_Native_false_plain && f64.Any(f64.Equal(best, floor)) {
+				if sum = f64.Add(sum, blockSum); skips_i64_f64_Native_false_plain && f64.Any(f64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -14386,23 +20153,25 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_f64_Native_false_plain && rule.NaN > 0 && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
 
 const streams_i64_f64_Native_false_plain = 4
 
+const shortRow_i64_f64_Native_false_plain = 24
+
 func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_f64_Native_false_plain)
-	own := f64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_f64_Native_false_plain)
+	own := f64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_false_plain && k < 0 {
 			k = lowest_i64_f64_Native_false_plain - k
@@ -14418,7 +20187,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 		best := (*i64.Elem)(keyAt_i64_f64_Native_false_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 f64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -14462,7 +20231,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_plain {
+							if skips_i64_f64_Native_false_plain {
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
@@ -14486,7 +20255,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_plain {
+							if skips_i64_f64_Native_false_plain {
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
@@ -14510,7 +20279,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_plain {
+							if skips_i64_f64_Native_false_plain {
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
@@ -14534,7 +20303,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_false_plain {
+							if skips_i64_f64_Native_false_plain {
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
@@ -14546,7 +20315,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					stopped = f64.Any(f64.Equal(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), f64.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_f64_Native_false_plain*streams_i64_f64_Native_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_f64_Native_false_plain*streams_i64_f64_Native_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_false_plain {
 						return f64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -14564,7 +20333,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
-					if native_i64_f64_Native_false_plain {
+					if skips_i64_f64_Native_false_plain {
 						return f64.Select(f64.Greater(x, best), x, best)
 					}
 					return f64.Max(best, x)
@@ -14587,7 +20356,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x f64.Vec) f64.Vec {
-				if native_i64_f64_Native_false_plain {
+				if skips_i64_f64_Native_false_plain {
 					return f64.Select(f64.Greater(x, best), x, best)
 				}
 				return f64.Max(best, x)
@@ -14599,7 +20368,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return f64.ToBits(x)
 			}(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), magnitude))
-			if native_i64_f64_Native_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_f64_Native_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_f64_Native_false_plain {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -14609,7 +20378,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				return false
 			}
 			if !indexed_i64_f64_Native_false_plain {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -14622,7 +20391,34 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 				return f64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_f64_Native_false_plain {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!f64.Any(f64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+						if native_i64_f64_Native_false_plain {
+							return f64.FromBits(i64.Xor(i64.Load(p), flip))
+						}
+						return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := i64.Load(p)
+							if class_i64_f64_Native_false_plain == kernel.Integer {
+								return i64.Xor(x, flip)
+							}
+							size := i64.And(x, magnitude)
+							if class_i64_f64_Native_false_plain == kernel.Truth {
+								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+							}
+							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -14644,7 +20440,7 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := f64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_false_plain {
 						return f64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -14670,9 +20466,9 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_f64_Native_false_plain && rule.NaN > 0 && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
@@ -14684,15 +20480,17 @@ const (
 
 const (
 	lowest_i64_f64_Native_false_plain = -1 << (8*i64.Size - 1)
-	native_i64_f64_Native_false_plain = class_i64_f64_Native_false_plain == kernel.Native
+	skips_i64_f64_Native_false_plain  = class_i64_f64_Native_false_plain == kernel.NativeSkipping
+	native_i64_f64_Native_false_plain = class_i64_f64_Native_false_plain == kernel.Native || skips_i64_f64_Native_false_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_Native_false_plain]
+	loops := kernel.OrderLoops{Along: along_i64_f64_Native_false_plain, Across: across_i64_f64_Native_false_plain, Whole: whole_i64_f64_Native_false_plain}
 	if indexed_i64_f64_Native_false_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_f64_Native_false_plain, Across: across_i64_f64_Native_false_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_f64_Native_false_plain, Across: across_i64_f64_Native_false_plain, Values: values_i64_f64_Native_false_plain, Ties: ties_i64_f64_Native_false_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_f64_Native_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_Native_false_plain, ties_i64_f64_Native_false_plain
 	}
 }
 
@@ -14707,15 +20505,20 @@ func values_i64_f64_Native_false_plain(s *kernel.Extremes, n int, rule *kernel.K
 	}(rule)
 	one := i64.Splat(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_f64_Native_false_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_f64_Native_false_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_f64_Native_false_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_f64_Native_false_plain(s, slot), x)
+		i64.Store(keyAt_i64_f64_Native_false_plain(s, slot), func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := f64.ToBits(best)
+			x := i64.Xor(k, flip)
+			switch {
+			case native_i64_f64_Native_false_plain:
+				return f64.ToBits(f64.Add(f64.FromBits(x), f64.Zero()))
+			case class_i64_f64_Native_false_plain == kernel.Truth:
+				return i64.Add(x, one)
+			case class_i64_f64_Native_false_plain == kernel.Float:
+				sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+				return i64.Or(i64.WithSign(k, k), sign)
+			}
+			return x
+		}(f64.FromBits(i64.Load(keyAt_i64_f64_Native_false_plain(s, slot))), flip, magnitude, one))
 	}
 	i64.Leave()
 }
@@ -14751,6 +20554,127 @@ func ties_i64_f64_Native_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *ke
 		}
 	}
 	i64.Leave()
+}
+
+func whole_i64_f64_Native_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i64.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_false_plain && k < 0 {
+			k = lowest_i64_f64_Native_false_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_false_plain
+	}(rule)), f64.Zero()
+	if class_i64_f64_Native_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = f64.FromBits(nan)
+	}
+	var empty f64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_false_plain {
+					return f64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_Native_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_Native_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_f64_Native_false_plain {
+				best = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_Native_false_plain {
+						return f64.Select(f64.Greater(x, best), x, best)
+					}
+					return f64.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i64.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_false_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_Native_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_Native_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+					if !indexed_i64_f64_Native_false_plain {
+						return func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_Native_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), winner
+					}
+					beats := f64.Greater(x, best)
+					return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = f64.Add(columnSum, x)
+			}
+			if sum = f64.Add(sum, columnSum); skips_i64_f64_Native_false_plain || indexed_i64_f64_Native_false_plain && class_i64_f64_Native_false_plain == kernel.Float {
+				empty = f64.Either(empty, f64.Equal(best, floor))
+			}
+			if !indexed_i64_f64_Native_false_plain {
+				i64.Store(out.At(group, at, i64.Size), func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := f64.ToBits(best)
+					x := i64.Xor(k, flip)
+					switch {
+					case native_i64_f64_Native_false_plain:
+						return f64.ToBits(f64.Add(f64.FromBits(x), f64.Zero()))
+					case class_i64_f64_Native_false_plain == kernel.Truth:
+						return i64.Add(x, one)
+					case class_i64_f64_Native_false_plain == kernel.Float:
+						sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+						return i64.Or(i64.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i64.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])))
+				}
+			}
+		}
+	}
+	own := f64.Prefix(width)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty))
+	i64.Leave()
+	return sure
 }
 
 const block_i64_f64_Native_true_plain = 8
@@ -14799,13 +20723,19 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native_i64_f64_Native_true_plain {
-					best = func(best, x f64.Vec) f64.Vec {
-						if native_i64_f64_Native_true_plain {
-							return f64.Select(f64.Greater(x, best), x, best)
+				if skips_i64_f64_Native_true_plain || native_i64_f64_Native_true_plain && indexed_i64_f64_Native_true_plain {
+					best, _ = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+						if !indexed_i64_f64_Native_true_plain {
+							return func(best, x f64.Vec) f64.Vec {
+								if skips_i64_f64_Native_true_plain {
+									return f64.Select(f64.Greater(x, best), x, best)
+								}
+								return f64.Max(best, x)
+							}(best, x), winner
 						}
-						return f64.Max(best, x)
-					}(floor, x)
+						beats := f64.Greater(x, best)
+						return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+					}(floor, x, one, one)
 				}
 				switch {
 				default:
@@ -14830,15 +20760,19 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 1+1 {
@@ -14861,15 +20795,19 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 2+1 {
@@ -14892,15 +20830,19 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 3+1 {
@@ -14923,15 +20865,19 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 4+1 {
@@ -14954,15 +20900,19 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 5+1 {
@@ -14985,15 +20935,19 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 					{
 						if rows == 6+1 {
@@ -15016,15 +20970,19 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
-						if indexed_i64_f64_Native_true_plain {
-							winner = i64.Select(f64.Greater(x, best), row, winner)
-						}
-						best, blockSum = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_plain {
-								return f64.Select(f64.Greater(x, best), x, best)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_Native_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_Native_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
 							}
-							return f64.Max(best, x)
-						}(best, x), f64.Add(blockSum, x)
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
 					}
 				}
 				old, found := i64.Load(keyAt_i64_f64_Native_true_plain(s, slot)), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
@@ -15037,7 +20995,7 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), f64.Keep(own, best), f64.Keep(own, blockSum)
 				}
-				if sum = f64.Add(sum, blockSum); native_i64_f64_Native_true_plain && f64.Any(f64.Equal(best, floor)) {
+				if sum = f64.Add(sum, blockSum); skips_i64_f64_Native_true_plain && f64.Any(f64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -15056,23 +21014,25 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_f64_Native_true_plain && rule.NaN > 0 && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
 
 const streams_i64_f64_Native_true_plain = 4
 
+const shortRow_i64_f64_Native_true_plain = 24
+
 func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
 		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
 			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
 	}(rule)
-	whole := (t.Width - 1) / i64.Lanes
-	apart, advance, length := kernel.Streams(whole, i64.Bytes, streams_i64_f64_Native_true_plain)
-	own := f64.Prefix(t.Width - whole*i64.Lanes)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_f64_Native_true_plain)
+	own := f64.Prefix(t.Width - vectors*i64.Lanes)
 	floor, sum := func(k i64.Elem) f64.Vec {
 		if native_i64_f64_Native_true_plain && k < 0 {
 			k = lowest_i64_f64_Native_true_plain - k
@@ -15088,7 +21048,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 		best := (*i64.Elem)(keyAt_i64_f64_Native_true_plain(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*i64.Bytes)
+			last := unsafe.Add(start, vectors*i64.Bytes)
 			var most_0, most_1, most_2, most_3 f64.Vec
 			_, _, _, _ = most_0, most_1, most_2, most_3
 			switch {
@@ -15132,7 +21092,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_0, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_plain {
+							if skips_i64_f64_Native_true_plain {
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
@@ -15156,7 +21116,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_1, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_plain {
+							if skips_i64_f64_Native_true_plain {
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
@@ -15180,7 +21140,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_2, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_plain {
+							if skips_i64_f64_Native_true_plain {
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
@@ -15204,7 +21164,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 							}(p, flip, magnitude, infinity, nan))
 						}(q, flip, magnitude, infinity, nan)
 						most_3, q = func(best, x f64.Vec) f64.Vec {
-							if native_i64_f64_Native_true_plain {
+							if skips_i64_f64_Native_true_plain {
 								return f64.Select(f64.Greater(x, best), x, best)
 							}
 							return f64.Max(best, x)
@@ -15216,7 +21176,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					stopped = f64.Any(f64.Equal(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), f64.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams_i64_f64_Native_true_plain*streams_i64_f64_Native_true_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+			for p := unsafe.Add(start, vectors/streams_i64_f64_Native_true_plain*streams_i64_f64_Native_true_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_true_plain {
 						return f64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -15234,7 +21194,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					}(p, flip, magnitude, infinity, nan))
 				}(p, flip, magnitude, infinity, nan)
 				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
-					if native_i64_f64_Native_true_plain {
+					if skips_i64_f64_Native_true_plain {
 						return f64.Select(f64.Greater(x, best), x, best)
 					}
 					return f64.Max(best, x)
@@ -15257,7 +21217,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}(p, flip, magnitude, infinity, nan))
 			}(last, flip, magnitude, infinity, nan)
 			most_3 = func(best, x f64.Vec) f64.Vec {
-				if native_i64_f64_Native_true_plain {
+				if skips_i64_f64_Native_true_plain {
 					return f64.Select(f64.Greater(x, best), x, best)
 				}
 				return f64.Max(best, x)
@@ -15269,7 +21229,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return f64.ToBits(x)
 			}(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), magnitude))
-			if native_i64_f64_Native_true_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+			if skips_i64_f64_Native_true_plain && top == func(rule *kernel.KeyRule) i64.Elem {
 				if native_i64_f64_Native_true_plain {
 					return -i64.Elem(rule.Infinity)
 				}
@@ -15279,7 +21239,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				return false
 			}
 			if !indexed_i64_f64_Native_true_plain {
-				*best = max(*best, top)
+				*best = i64.Elem(max(int64(*best), int64(top)))
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -15292,7 +21252,34 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 				return f64.FromBits(i64.Splat(k))
 			}(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow_i64_f64_Native_true_plain {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!f64.Any(f64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+						if native_i64_f64_Native_true_plain {
+							return f64.FromBits(i64.Xor(i64.Load(p), flip))
+						}
+						return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := i64.Load(p)
+							if class_i64_f64_Native_true_plain == kernel.Integer {
+								return i64.Xor(x, flip)
+							}
+							size := i64.And(x, magnitude)
+							if class_i64_f64_Native_true_plain == kernel.Truth {
+								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+							}
+							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				switch {
 				default:
@@ -15314,7 +21301,7 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				}
 			}
 			column := t.Width - 1
-			for ; from <= whole*i64.Bytes; from += i64.Bytes {
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
 				if found := f64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
 					if native_i64_f64_Native_true_plain {
 						return f64.FromBits(i64.Xor(i64.Load(p), flip))
@@ -15340,9 +21327,9 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f64.Vec, rule *kernel.KeyRule) bool {
-		return native_i64_f64_Native_true_plain && rule.NaN > 0 && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum, rule)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
 	i64.Leave()
 	return sure
 }
@@ -15354,15 +21341,17 @@ const (
 
 const (
 	lowest_i64_f64_Native_true_plain = -1 << (8*i64.Size - 1)
-	native_i64_f64_Native_true_plain = class_i64_f64_Native_true_plain == kernel.Native
+	skips_i64_f64_Native_true_plain  = class_i64_f64_Native_true_plain == kernel.NativeSkipping
+	native_i64_f64_Native_true_plain = class_i64_f64_Native_true_plain == kernel.Native || skips_i64_f64_Native_true_plain
 )
 
 func init() {
 	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_Native_true_plain]
+	loops := kernel.OrderLoops{Along: along_i64_f64_Native_true_plain, Across: across_i64_f64_Native_true_plain, Whole: whole_i64_f64_Native_true_plain}
 	if indexed_i64_f64_Native_true_plain {
-		entry.Indexed = kernel.OrderLoops{Along: along_i64_f64_Native_true_plain, Across: across_i64_f64_Native_true_plain}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along_i64_f64_Native_true_plain, Across: across_i64_f64_Native_true_plain, Values: values_i64_f64_Native_true_plain, Ties: ties_i64_f64_Native_true_plain}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_f64_Native_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_Native_true_plain, ties_i64_f64_Native_true_plain
 	}
 }
 
@@ -15377,15 +21366,20 @@ func values_i64_f64_Native_true_plain(s *kernel.Extremes, n int, rule *kernel.Ke
 	}(rule)
 	one := i64.Splat(1)
 	for slot := 0; slot < n; slot += i64.Lanes {
-		k := i64.Load(keyAt_i64_f64_Native_true_plain(s, slot))
-		x := i64.Xor(k, flip)
-		if class_i64_f64_Native_true_plain == kernel.Truth {
-			x = i64.Add(x, one)
-		} else if class_i64_f64_Native_true_plain == kernel.Float {
-			sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
-			x = i64.Or(i64.WithSign(k, k), sign)
-		}
-		i64.Store(keyAt_i64_f64_Native_true_plain(s, slot), x)
+		i64.Store(keyAt_i64_f64_Native_true_plain(s, slot), func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := f64.ToBits(best)
+			x := i64.Xor(k, flip)
+			switch {
+			case native_i64_f64_Native_true_plain:
+				return f64.ToBits(f64.Add(f64.FromBits(x), f64.Zero()))
+			case class_i64_f64_Native_true_plain == kernel.Truth:
+				return i64.Add(x, one)
+			case class_i64_f64_Native_true_plain == kernel.Float:
+				sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+				return i64.Or(i64.WithSign(k, k), sign)
+			}
+			return x
+		}(f64.FromBits(i64.Load(keyAt_i64_f64_Native_true_plain(s, slot))), flip, magnitude, one))
 	}
 	i64.Leave()
 }
@@ -15421,4 +21415,1847 @@ func ties_i64_f64_Native_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *ker
 		}
 	}
 	i64.Leave()
+}
+
+func whole_i64_f64_Native_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i64.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_Native_true_plain && k < 0 {
+			k = lowest_i64_f64_Native_true_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_Native_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_Native_true_plain
+	}(rule)), f64.Zero()
+	if class_i64_f64_Native_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = f64.FromBits(nan)
+	}
+	var empty f64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_Native_true_plain {
+					return f64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_Native_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_Native_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_f64_Native_true_plain {
+				best = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_Native_true_plain {
+						return f64.Select(f64.Greater(x, best), x, best)
+					}
+					return f64.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i64.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_Native_true_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_Native_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_Native_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+					if !indexed_i64_f64_Native_true_plain {
+						return func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_Native_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), winner
+					}
+					beats := f64.Greater(x, best)
+					return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = f64.Add(columnSum, x)
+			}
+			if sum = f64.Add(sum, columnSum); skips_i64_f64_Native_true_plain || indexed_i64_f64_Native_true_plain && class_i64_f64_Native_true_plain == kernel.Float {
+				empty = f64.Either(empty, f64.Equal(best, floor))
+			}
+			if !indexed_i64_f64_Native_true_plain {
+				i64.Store(out.At(group, at, i64.Size), func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := f64.ToBits(best)
+					x := i64.Xor(k, flip)
+					switch {
+					case native_i64_f64_Native_true_plain:
+						return f64.ToBits(f64.Add(f64.FromBits(x), f64.Zero()))
+					case class_i64_f64_Native_true_plain == kernel.Truth:
+						return i64.Add(x, one)
+					case class_i64_f64_Native_true_plain == kernel.Float:
+						sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+						return i64.Or(i64.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i64.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])))
+				}
+			}
+		}
+	}
+	own := f64.Prefix(width)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_Native_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty))
+	i64.Leave()
+	return sure
+}
+
+const block_i64_f64_NativeSkipping_false_plain = 8
+
+func across_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, width := i64.Splat(1), t.Width
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_false_plain && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_false_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_false_plain
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		for b := 0; b*block_i64_f64_NativeSkipping_false_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_f64_NativeSkipping_false_plain {
+				first, spacing = b*block_i64_f64_NativeSkipping_false_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_false_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if skips_i64_f64_NativeSkipping_false_plain || native_i64_f64_NativeSkipping_false_plain && indexed_i64_f64_NativeSkipping_false_plain {
+					best, _ = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+						if !indexed_i64_f64_NativeSkipping_false_plain {
+							return func(best, x f64.Vec) f64.Vec {
+								if skips_i64_f64_NativeSkipping_false_plain {
+									return f64.Select(f64.Greater(x, best), x, best)
+								}
+								return f64.Max(best, x)
+							}(best, x), winner
+						}
+						beats := f64.Greater(x, best)
+						return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+					}(floor, x, one, one)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_false_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_false_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+				}
+				old, found := i64.Load(keyAt_i64_f64_NativeSkipping_false_plain(s, slot)), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_f64_NativeSkipping_false_plain {
+						return i64.WithSign(i64.And(f64.ToBits(x), magnitude), f64.ToBits(x))
+					}
+					return f64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = i64.Select(own, found, old), f64.Keep(own, best), f64.Keep(own, blockSum)
+				}
+				if sum = f64.Add(sum, blockSum); skips_i64_f64_NativeSkipping_false_plain && f64.Any(f64.Equal(best, floor)) {
+					i64.Leave()
+					return false
+				}
+				i64.Store(keyAt_i64_f64_NativeSkipping_false_plain(s, slot), i64.Max(old, found))
+				if beats := i64.Greater(found, old); indexed_i64_f64_NativeSkipping_false_plain && i64.Any(beats) {
+					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
+	i64.Leave()
+	return sure
+}
+
+const streams_i64_f64_NativeSkipping_false_plain = 4
+
+const shortRow_i64_f64_NativeSkipping_false_plain = 24
+
+func along_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_f64_NativeSkipping_false_plain)
+	own := f64.Prefix(t.Width - vectors*i64.Lanes)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_false_plain && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_false_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_false_plain
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_f64_NativeSkipping_false_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, vectors*i64.Bytes)
+			var most_0, most_1, most_2, most_3 f64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			rowSum := f64.Zero()
+			stopped := false
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
+				var x_0, x_1, x_2, x_3 f64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, apart)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, apart)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, apart)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_false_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, apart)
+					}
+				}
+				rowSum = f64.Add(rowSum, f64.Add(f64.Add(x_0, x_1), f64.Add(x_2, x_3)))
+				if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+					stopped = f64.Any(f64.Equal(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), f64.Zero()))
+				}
+			}
+			for p := unsafe.Add(start, vectors/streams_i64_f64_NativeSkipping_false_plain*streams_i64_f64_NativeSkipping_false_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_false_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_NativeSkipping_false_plain {
+						return f64.Select(f64.Greater(x, best), x, best)
+					}
+					return f64.Max(best, x)
+				}(most_3, x), f64.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_NativeSkipping_false_plain {
+					return f64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if skips_i64_f64_NativeSkipping_false_plain {
+					return f64.Select(f64.Greater(x, best), x, best)
+				}
+				return f64.Max(best, x)
+			}(most_3, f64.Select(own, x, floor))
+			sum = f64.Add(sum, f64.Add(rowSum, f64.Keep(own, x)))
+			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_f64_NativeSkipping_false_plain {
+					return i64.WithSign(i64.And(f64.ToBits(x), magnitude), f64.ToBits(x))
+				}
+				return f64.ToBits(x)
+			}(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), magnitude))
+			if skips_i64_f64_NativeSkipping_false_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_f64_NativeSkipping_false_plain {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_f64_NativeSkipping_false_plain
+			}(rule) {
+				i64.Leave()
+				return false
+			}
+			if !indexed_i64_f64_NativeSkipping_false_plain {
+				*best = i64.Elem(max(int64(*best), int64(top)))
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) f64.Vec {
+				if native_i64_f64_NativeSkipping_false_plain && k < 0 {
+					k = lowest_i64_f64_NativeSkipping_false_plain - k
+				}
+				return f64.FromBits(i64.Splat(k))
+			}(top), 0
+			if vectors <= shortRow_i64_f64_NativeSkipping_false_plain {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!f64.Any(f64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+						if native_i64_f64_NativeSkipping_false_plain {
+							return f64.FromBits(i64.Xor(i64.Load(p), flip))
+						}
+						return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := i64.Load(p)
+							if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+								return i64.Xor(x, flip)
+							}
+							size := i64.And(x, magnitude)
+							if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+							}
+							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
+				from = 3 * apart
+				switch {
+				default:
+					{
+						if f64.Any(f64.Equal(most_2, wanted)) {
+							from = (streams_i64_f64_NativeSkipping_false_plain - 2 - 0) * apart
+						}
+					}
+					{
+						if f64.Any(f64.Equal(most_1, wanted)) {
+							from = (streams_i64_f64_NativeSkipping_false_plain - 2 - 1) * apart
+						}
+					}
+					{
+						if f64.Any(f64.Equal(most_0, wanted)) {
+							from = (streams_i64_f64_NativeSkipping_false_plain - 2 - 2) * apart
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
+				if found := f64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_false_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); f64.Any(found) {
+					column = min(column, from/i64.Size+f64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
+	i64.Leave()
+	return sure
+}
+
+const (
+	class_i64_f64_NativeSkipping_false_plain   = kernel.NativeSkipping
+	indexed_i64_f64_NativeSkipping_false_plain = false
+)
+
+const (
+	lowest_i64_f64_NativeSkipping_false_plain = -1 << (8*i64.Size - 1)
+	skips_i64_f64_NativeSkipping_false_plain  = class_i64_f64_NativeSkipping_false_plain == kernel.NativeSkipping
+	native_i64_f64_NativeSkipping_false_plain = class_i64_f64_NativeSkipping_false_plain == kernel.Native || skips_i64_f64_NativeSkipping_false_plain
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_NativeSkipping_false_plain]
+	loops := kernel.OrderLoops{Along: along_i64_f64_NativeSkipping_false_plain, Across: across_i64_f64_NativeSkipping_false_plain, Whole: whole_i64_f64_NativeSkipping_false_plain}
+	if indexed_i64_f64_NativeSkipping_false_plain {
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_f64_NativeSkipping_false_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_NativeSkipping_false_plain, ties_i64_f64_NativeSkipping_false_plain
+	}
+}
+
+func keyAt_i64_f64_NativeSkipping_false_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_f64_NativeSkipping_false_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		i64.Store(keyAt_i64_f64_NativeSkipping_false_plain(s, slot), func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := f64.ToBits(best)
+			x := i64.Xor(k, flip)
+			switch {
+			case native_i64_f64_NativeSkipping_false_plain:
+				return f64.ToBits(f64.Add(f64.FromBits(x), f64.Zero()))
+			case class_i64_f64_NativeSkipping_false_plain == kernel.Truth:
+				return i64.Add(x, one)
+			case class_i64_f64_NativeSkipping_false_plain == kernel.Float:
+				sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+				return i64.Or(i64.WithSign(k, k), sign)
+			}
+			return x
+		}(f64.FromBits(i64.Load(keyAt_i64_f64_NativeSkipping_false_plain(s, slot))), flip, magnitude, one))
+	}
+	i64.Leave()
+}
+
+func ties_i64_f64_NativeSkipping_false_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	width := t.Width
+	for group := range t.Groups {
+		best, own := i64.Splat(*(*i64.Elem)(keyAt_i64_f64_NativeSkipping_false_plain(s, group))), keyAt_i64_f64_NativeSkipping_false_plain(s, group*t.Pitch)
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < width; column += i64.Lanes {
+				if !alongRows {
+					best = i64.Load(unsafe.Add(own, column*i64.Size))
+				}
+				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
+			}
+			marks = unsafe.Add(marks, t.Width)
+		}
+	}
+	i64.Leave()
+}
+
+func whole_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i64.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_false_plain && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_false_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_false_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_false_plain
+	}(rule)), f64.Zero()
+	if class_i64_f64_NativeSkipping_false_plain == kernel.Float && rule.NaN < 0 {
+		floor = f64.FromBits(nan)
+	}
+	var empty f64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_NativeSkipping_false_plain {
+					return f64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_f64_NativeSkipping_false_plain {
+				best = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_NativeSkipping_false_plain {
+						return f64.Select(f64.Greater(x, best), x, best)
+					}
+					return f64.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i64.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_false_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_NativeSkipping_false_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_NativeSkipping_false_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+					if !indexed_i64_f64_NativeSkipping_false_plain {
+						return func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_false_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), winner
+					}
+					beats := f64.Greater(x, best)
+					return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = f64.Add(columnSum, x)
+			}
+			if sum = f64.Add(sum, columnSum); skips_i64_f64_NativeSkipping_false_plain || indexed_i64_f64_NativeSkipping_false_plain && class_i64_f64_NativeSkipping_false_plain == kernel.Float {
+				empty = f64.Either(empty, f64.Equal(best, floor))
+			}
+			if !indexed_i64_f64_NativeSkipping_false_plain {
+				i64.Store(out.At(group, at, i64.Size), func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := f64.ToBits(best)
+					x := i64.Xor(k, flip)
+					switch {
+					case native_i64_f64_NativeSkipping_false_plain:
+						return f64.ToBits(f64.Add(f64.FromBits(x), f64.Zero()))
+					case class_i64_f64_NativeSkipping_false_plain == kernel.Truth:
+						return i64.Add(x, one)
+					case class_i64_f64_NativeSkipping_false_plain == kernel.Float:
+						sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+						return i64.Or(i64.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i64.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])))
+				}
+			}
+		}
+	}
+	own := f64.Prefix(width)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty))
+	i64.Leave()
+	return sure
+}
+
+const block_i64_f64_NativeSkipping_true_plain = 8
+
+func across_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, width := i64.Splat(1), t.Width
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_true_plain && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_true_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_true_plain
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		for b := 0; b*block_i64_f64_NativeSkipping_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			if indexed_i64_f64_NativeSkipping_true_plain {
+				first, spacing = b*block_i64_f64_NativeSkipping_true_plain, 1
+			}
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			before := i64.Splat(int64(t.Index + first - 1))
+			for left := width; left > 0; left -= i64.Lanes {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_true_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, blockSum, winner, row, q := x, x, one, one, p
+				if skips_i64_f64_NativeSkipping_true_plain || native_i64_f64_NativeSkipping_true_plain && indexed_i64_f64_NativeSkipping_true_plain {
+					best, _ = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+						if !indexed_i64_f64_NativeSkipping_true_plain {
+							return func(best, x f64.Vec) f64.Vec {
+								if skips_i64_f64_NativeSkipping_true_plain {
+									return f64.Select(f64.Greater(x, best), x, best)
+								}
+								return f64.Max(best, x)
+							}(best, x), winner
+						}
+						beats := f64.Greater(x, best)
+						return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+					}(floor, x, one, one)
+				}
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q, row = unsafe.Add(q, stride), i64.Add(row, one)
+						x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+							if !indexed_i64_f64_NativeSkipping_true_plain {
+								return func(best, x f64.Vec) f64.Vec {
+									if skips_i64_f64_NativeSkipping_true_plain {
+										return f64.Select(f64.Greater(x, best), x, best)
+									}
+									return f64.Max(best, x)
+								}(best, x), winner
+							}
+							beats := f64.Greater(x, best)
+							return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+						}(best, x, winner, row)
+						blockSum = f64.Add(blockSum, x)
+					}
+				}
+				old, found := i64.Load(keyAt_i64_f64_NativeSkipping_true_plain(s, slot)), func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+					if native_i64_f64_NativeSkipping_true_plain {
+						return i64.WithSign(i64.And(f64.ToBits(x), magnitude), f64.ToBits(x))
+					}
+					return f64.ToBits(x)
+				}(best, magnitude)
+				if left < i64.Lanes {
+					own := i64.Prefix(left)
+					found, best, blockSum = i64.Select(own, found, old), f64.Keep(own, best), f64.Keep(own, blockSum)
+				}
+				if sum = f64.Add(sum, blockSum); skips_i64_f64_NativeSkipping_true_plain && f64.Any(f64.Equal(best, floor)) {
+					i64.Leave()
+					return false
+				}
+				i64.Store(keyAt_i64_f64_NativeSkipping_true_plain(s, slot), i64.Max(old, found))
+				if beats := i64.Greater(found, old); indexed_i64_f64_NativeSkipping_true_plain && i64.Any(beats) {
+					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
+					switch {
+					default:
+						{
+							wide, index := i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])), s.Index.At(slot+0*i64.Lanes)
+							i64.Store(index, i64.Select(i64.Greater(wide, i64.Zero()), i64.Add(before, wide), i64.Load(index)))
+						}
+					}
+				}
+				p, slot = unsafe.Add(p, i64.Bytes), slot+i64.Lanes
+			}
+		}
+	}
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
+	i64.Leave()
+	return sure
+}
+
+const streams_i64_f64_NativeSkipping_true_plain = 4
+
+const shortRow_i64_f64_NativeSkipping_true_plain = 24
+
+func along_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	vectors := (t.Width - 1) / i64.Lanes
+	apart, advance, length := kernel.Streams(vectors, i64.Bytes, streams_i64_f64_NativeSkipping_true_plain)
+	own := f64.Prefix(t.Width - vectors*i64.Lanes)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_true_plain && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_true_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_true_plain
+	}(rule)), f64.Zero()
+	for group := range t.Groups {
+		best := (*i64.Elem)(keyAt_i64_f64_NativeSkipping_true_plain(s, group))
+		for row := range t.Rows {
+			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
+			last := unsafe.Add(start, vectors*i64.Bytes)
+			var most_0, most_1, most_2, most_3 f64.Vec
+			_, _, _, _ = most_0, most_1, most_2, most_3
+			switch {
+			default:
+				{
+					most_0 = floor
+				}
+				{
+					most_1 = floor
+				}
+				{
+					most_2 = floor
+				}
+				{
+					most_3 = floor
+				}
+			}
+			rowSum := f64.Zero()
+			stopped := false
+			for p, end := start, unsafe.Add(start, length); p != end && !stopped; p = unsafe.Add(p, advance) {
+				var x_0, x_1, x_2, x_3 f64.Vec
+				_, _, _, _ = x_0, x_1, x_2, x_3
+				q := p
+				switch {
+				default:
+					{
+						x_0 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_0, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_0, x_0), unsafe.Add(q, apart)
+					}
+					{
+						x_1 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_1, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_1, x_1), unsafe.Add(q, apart)
+					}
+					{
+						x_2 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_2, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_2, x_2), unsafe.Add(q, apart)
+					}
+					{
+						x_3 = func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+							if native_i64_f64_NativeSkipping_true_plain {
+								return f64.FromBits(i64.Xor(i64.Load(p), flip))
+							}
+							return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+								x := i64.Load(p)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+									return i64.Xor(x, flip)
+								}
+								size := i64.And(x, magnitude)
+								if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+									return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+								}
+								return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+							}(p, flip, magnitude, infinity, nan))
+						}(q, flip, magnitude, infinity, nan)
+						most_3, q = func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(most_3, x_3), unsafe.Add(q, apart)
+					}
+				}
+				rowSum = f64.Add(rowSum, f64.Add(f64.Add(x_0, x_1), f64.Add(x_2, x_3)))
+				if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+					stopped = f64.Any(f64.Equal(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), f64.Zero()))
+				}
+			}
+			for p := unsafe.Add(start, vectors/streams_i64_f64_NativeSkipping_true_plain*streams_i64_f64_NativeSkipping_true_plain*i64.Bytes); p != last; p = unsafe.Add(p, i64.Bytes) {
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_true_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				most_3, rowSum = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_NativeSkipping_true_plain {
+						return f64.Select(f64.Greater(x, best), x, best)
+					}
+					return f64.Max(best, x)
+				}(most_3, x), f64.Add(rowSum, x)
+			}
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_NativeSkipping_true_plain {
+					return f64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(last, flip, magnitude, infinity, nan)
+			most_3 = func(best, x f64.Vec) f64.Vec {
+				if skips_i64_f64_NativeSkipping_true_plain {
+					return f64.Select(f64.Greater(x, best), x, best)
+				}
+				return f64.Max(best, x)
+			}(most_3, f64.Select(own, x, floor))
+			sum = f64.Add(sum, f64.Add(rowSum, f64.Keep(own, x)))
+			top := i64.MaxLane(func(x f64.Vec, magnitude i64.Vec) i64.Vec {
+				if native_i64_f64_NativeSkipping_true_plain {
+					return i64.WithSign(i64.And(f64.ToBits(x), magnitude), f64.ToBits(x))
+				}
+				return f64.ToBits(x)
+			}(f64.Max(f64.Max(most_0, most_1), f64.Max(most_2, most_3)), magnitude))
+			if skips_i64_f64_NativeSkipping_true_plain && top == func(rule *kernel.KeyRule) i64.Elem {
+				if native_i64_f64_NativeSkipping_true_plain {
+					return -i64.Elem(rule.Infinity)
+				}
+				return lowest_i64_f64_NativeSkipping_true_plain
+			}(rule) {
+				i64.Leave()
+				return false
+			}
+			if !indexed_i64_f64_NativeSkipping_true_plain {
+				*best = i64.Elem(max(int64(*best), int64(top)))
+				continue
+			}
+			bestIndex := &s.Index.Ints()[group]
+			if top < *best || top == *best && index >= *bestIndex {
+				continue
+			}
+			wanted, from := func(k i64.Elem) f64.Vec {
+				if native_i64_f64_NativeSkipping_true_plain && k < 0 {
+					k = lowest_i64_f64_NativeSkipping_true_plain - k
+				}
+				return f64.FromBits(i64.Splat(k))
+			}(top), 0
+			if vectors <= shortRow_i64_f64_NativeSkipping_true_plain {
+				missed := i64.Bytes
+				for p := start; p != last; p = unsafe.Add(p, i64.Bytes) {
+					missed &= func(condition bool) int {
+						bit := 0
+						if condition {
+							bit = 1
+						}
+						return -bit
+					}(!f64.Any(f64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+						if native_i64_f64_NativeSkipping_true_plain {
+							return f64.FromBits(i64.Xor(i64.Load(p), flip))
+						}
+						return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+							x := i64.Load(p)
+							if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+								return i64.Xor(x, flip)
+							}
+							size := i64.And(x, magnitude)
+							if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+								return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+							}
+							return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+						}(p, flip, magnitude, infinity, nan))
+					}(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
+				from = 3 * apart
+				switch {
+				default:
+					{
+						if f64.Any(f64.Equal(most_2, wanted)) {
+							from = (streams_i64_f64_NativeSkipping_true_plain - 2 - 0) * apart
+						}
+					}
+					{
+						if f64.Any(f64.Equal(most_1, wanted)) {
+							from = (streams_i64_f64_NativeSkipping_true_plain - 2 - 1) * apart
+						}
+					}
+					{
+						if f64.Any(f64.Equal(most_0, wanted)) {
+							from = (streams_i64_f64_NativeSkipping_true_plain - 2 - 2) * apart
+						}
+					}
+				}
+			}
+			column := t.Width - 1
+			for ; from <= vectors*i64.Bytes; from += i64.Bytes {
+				if found := f64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_true_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); f64.Any(found) {
+					column = min(column, from/i64.Size+f64.First(found))
+					break
+				}
+			}
+			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+				*best, *bestIndex = top, index
+			}
+		}
+	}
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(sum)
+	i64.Leave()
+	return sure
+}
+
+const (
+	class_i64_f64_NativeSkipping_true_plain   = kernel.NativeSkipping
+	indexed_i64_f64_NativeSkipping_true_plain = true
+)
+
+const (
+	lowest_i64_f64_NativeSkipping_true_plain = -1 << (8*i64.Size - 1)
+	skips_i64_f64_NativeSkipping_true_plain  = class_i64_f64_NativeSkipping_true_plain == kernel.NativeSkipping
+	native_i64_f64_NativeSkipping_true_plain = class_i64_f64_NativeSkipping_true_plain == kernel.Native || skips_i64_f64_NativeSkipping_true_plain
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Order[i64.Size][class_i64_f64_NativeSkipping_true_plain]
+	loops := kernel.OrderLoops{Along: along_i64_f64_NativeSkipping_true_plain, Across: across_i64_f64_NativeSkipping_true_plain, Whole: whole_i64_f64_NativeSkipping_true_plain}
+	if indexed_i64_f64_NativeSkipping_true_plain {
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native_i64_f64_NativeSkipping_true_plain {
+		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_NativeSkipping_true_plain, ties_i64_f64_NativeSkipping_true_plain
+	}
+}
+
+func keyAt_i64_f64_NativeSkipping_true_plain(s *kernel.Extremes, slot int) unsafe.Pointer {
+	return unsafe.Add(s.Key.At(0), slot*i64.Size)
+}
+
+func values_i64_f64_NativeSkipping_true_plain(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
+	flip, magnitude, _, _ := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one := i64.Splat(1)
+	for slot := 0; slot < n; slot += i64.Lanes {
+		i64.Store(keyAt_i64_f64_NativeSkipping_true_plain(s, slot), func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+			k := f64.ToBits(best)
+			x := i64.Xor(k, flip)
+			switch {
+			case native_i64_f64_NativeSkipping_true_plain:
+				return f64.ToBits(f64.Add(f64.FromBits(x), f64.Zero()))
+			case class_i64_f64_NativeSkipping_true_plain == kernel.Truth:
+				return i64.Add(x, one)
+			case class_i64_f64_NativeSkipping_true_plain == kernel.Float:
+				sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+				return i64.Or(i64.WithSign(k, k), sign)
+			}
+			return x
+		}(f64.FromBits(i64.Load(keyAt_i64_f64_NativeSkipping_true_plain(s, slot))), flip, magnitude, one))
+	}
+	i64.Leave()
+}
+
+func ties_i64_f64_NativeSkipping_true_plain(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	width := t.Width
+	for group := range t.Groups {
+		best, own := i64.Splat(*(*i64.Elem)(keyAt_i64_f64_NativeSkipping_true_plain(s, group))), keyAt_i64_f64_NativeSkipping_true_plain(s, group*t.Pitch)
+		for row := range t.Rows {
+			p := t.Row(group, row)
+			for column := 0; column < width; column += i64.Lanes {
+				if !alongRows {
+					best = i64.Load(unsafe.Add(own, column*i64.Size))
+				}
+				tied := i64.Equal(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(unsafe.Add(p, column*i64.Size), flip, magnitude, infinity, nan), best)
+				i64.StoreTruths(unsafe.Add(marks, column), tied)
+			}
+			marks = unsafe.Add(marks, t.Width)
+		}
+	}
+	i64.Leave()
+}
+
+func whole_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool) {
+	var spill [i64.Bytes + 16]byte
+	flip, magnitude, infinity, nan := func(rule *kernel.KeyRule) (flip, magnitude, infinity, nan i64.Vec) {
+		return i64.Splat(i64.Elem(rule.Flip)), i64.Splat(i64.Elem(rule.Magnitude)),
+			i64.Splat(i64.Elem(rule.Infinity)), i64.Splat(i64.Elem(rule.NaN))
+	}(rule)
+	one, rows, stride, width, last := i64.Splat(1), t.Rows, t.RowStride, t.Width, max(t.Width-i64.Lanes, 0)
+	floor, sum := func(k i64.Elem) f64.Vec {
+		if native_i64_f64_NativeSkipping_true_plain && k < 0 {
+			k = lowest_i64_f64_NativeSkipping_true_plain - k
+		}
+		return f64.FromBits(i64.Splat(k))
+	}(func(rule *kernel.KeyRule) i64.Elem {
+		if native_i64_f64_NativeSkipping_true_plain {
+			return -i64.Elem(rule.Infinity)
+		}
+		return lowest_i64_f64_NativeSkipping_true_plain
+	}(rule)), f64.Zero()
+	if class_i64_f64_NativeSkipping_true_plain == kernel.Float && rule.NaN < 0 {
+		floor = f64.FromBits(nan)
+	}
+	var empty f64.Mask
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i64.Size)
+			x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+				if native_i64_f64_NativeSkipping_true_plain {
+					return f64.FromBits(i64.Xor(i64.Load(p), flip))
+				}
+				return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+					x := i64.Load(p)
+					if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+						return i64.Xor(x, flip)
+					}
+					size := i64.And(x, magnitude)
+					if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+						return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+					}
+					return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+				}(p, flip, magnitude, infinity, nan))
+			}(p, flip, magnitude, infinity, nan)
+			best, columnSum, winner, row := x, x, i64.Zero(), i64.Zero()
+			if skips_i64_f64_NativeSkipping_true_plain {
+				best = func(best, x f64.Vec) f64.Vec {
+					if skips_i64_f64_NativeSkipping_true_plain {
+						return f64.Select(f64.Greater(x, best), x, best)
+					}
+					return f64.Max(best, x)
+				}(floor, x)
+			}
+			for range rows - 1 {
+				p, row = unsafe.Add(p, stride), i64.Add(row, one)
+				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
+					if native_i64_f64_NativeSkipping_true_plain {
+						return f64.FromBits(i64.Xor(i64.Load(p), flip))
+					}
+					return f64.FromBits(func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
+						x := i64.Load(p)
+						if class_i64_f64_NativeSkipping_true_plain == kernel.Integer {
+							return i64.Xor(x, flip)
+						}
+						size := i64.And(x, magnitude)
+						if class_i64_f64_NativeSkipping_true_plain == kernel.Truth {
+							return i64.Xor(i64.Ones(i64.Equal(size, i64.Zero())), flip)
+						}
+						return i64.Select(i64.Greater(size, infinity), nan, i64.WithSign(size, i64.Xor(x, flip)))
+					}(p, flip, magnitude, infinity, nan))
+				}(p, flip, magnitude, infinity, nan)
+				best, winner = func(best, x f64.Vec, winner, row i64.Vec) (f64.Vec, i64.Vec) {
+					if !indexed_i64_f64_NativeSkipping_true_plain {
+						return func(best, x f64.Vec) f64.Vec {
+							if skips_i64_f64_NativeSkipping_true_plain {
+								return f64.Select(f64.Greater(x, best), x, best)
+							}
+							return f64.Max(best, x)
+						}(best, x), winner
+					}
+					beats := f64.Greater(x, best)
+					return f64.Select(beats, x, best), i64.Select(beats, row, winner)
+				}(best, x, winner, row)
+				columnSum = f64.Add(columnSum, x)
+			}
+			if sum = f64.Add(sum, columnSum); skips_i64_f64_NativeSkipping_true_plain || indexed_i64_f64_NativeSkipping_true_plain && class_i64_f64_NativeSkipping_true_plain == kernel.Float {
+				empty = f64.Either(empty, f64.Equal(best, floor))
+			}
+			if !indexed_i64_f64_NativeSkipping_true_plain {
+				i64.Store(out.At(group, at, i64.Size), func(best f64.Vec, flip, magnitude, one i64.Vec) i64.Vec {
+					k := f64.ToBits(best)
+					x := i64.Xor(k, flip)
+					switch {
+					case native_i64_f64_NativeSkipping_true_plain:
+						return f64.ToBits(f64.Add(f64.FromBits(x), f64.Zero()))
+					case class_i64_f64_NativeSkipping_true_plain == kernel.Truth:
+						return i64.Add(x, one)
+					case class_i64_f64_NativeSkipping_true_plain == kernel.Float:
+						sign := i64.AndNot(i64.AndNot(x, i64.Ones(i64.Equal(k, i64.Zero()))), magnitude)
+						return i64.Or(i64.WithSign(k, k), sign)
+					}
+					return x
+				}(best, flip, magnitude, one))
+				continue
+			}
+			i64.Store(unsafe.Pointer(&spill), winner)
+			switch {
+			default:
+				{
+					i64.Store(out.At(group, at+0*i64.Lanes, 8), i64.LoadWide(unsafe.Pointer(&spill[0*i64.Lanes*i64.Size])))
+				}
+			}
+		}
+	}
+	own := f64.Prefix(width)
+	sure = !func(sum f64.Vec) bool {
+		return class_i64_f64_NativeSkipping_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
+	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty))
+	i64.Leave()
+	return sure
 }

@@ -56,22 +56,24 @@ func settle_f32_NoGaps_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) 
 	return again
 }
 
-func finish_f32_NoGaps_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f32_NoGaps_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_f32_NoGaps_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f32_NoGaps_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -97,7 +99,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Spread[element_f32_NoGaps_avx2][gaps_f32_NoGaps_avx2] = kernel.SpreadLoops{Along: along_f32_NoGaps_avx2, Across: across_f32_NoGaps_avx2, Settle: settle_f32_NoGaps_avx2, Finish: finish_f32_NoGaps_avx2}
+	kernel.Tiers[f32.Tier].Spread[element_f32_NoGaps_avx2][gaps_f32_NoGaps_avx2] = kernel.SpreadLoops{Along: along_f32_NoGaps_avx2, Across: across_f32_NoGaps_avx2, Settle: settle_f32_NoGaps_avx2, Finish: finish_f32_NoGaps_avx2, Whole: whole_f32_NoGaps_avx2}
 }
 
 func across_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -395,9 +397,9 @@ func across_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 
 func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f32_NoGaps_avx2, block_f32_NoGaps_avx2)
-	rest, own := whole%block_f32_NoGaps_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f32_NoGaps_avx2, block_f32_NoGaps_avx2)
+	rest, own := vectors%block_f32_NoGaps_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -435,7 +437,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f32_NoGaps_avx2 && whole > 0 {
+				if precise_f32_NoGaps_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -458,9 +460,9 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f32_NoGaps_avx2, 1)*step_f32_NoGaps_avx2, min(whole, block_f32_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_f32_NoGaps_avx2, 1)*step_f32_NoGaps_avx2, min(vectors, block_f32_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_NoGaps_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f32_NoGaps_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f32_NoGaps_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -675,7 +677,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f32_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f32_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -695,7 +697,7 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f32_NoGaps_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f32_NoGaps_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -719,6 +721,116 @@ func along_f32_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_f32_NoGaps_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f32.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f32_NoGaps_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_NoGaps_avx2 == kernel.Masked {
+							present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_f32_NoGaps_avx2 != f32.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+							if present = x.Equal(x); gaps_f32_NoGaps_avx2 == kernel.Masked {
+								present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+							}
+							if element_f32_NoGaps_avx2 != f32.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f32_NoGaps_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f32_NoGaps_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_f32_NoGaps_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_NoGaps_avx2 == kernel.Masked {
+									present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_f32_NoGaps_avx2 != f32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f32_NoGaps_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_f32_NoGaps_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_f32_NoGaps_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_f32_SkipNaN_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -758,22 +870,24 @@ func settle_f32_SkipNaN_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 	return again
 }
 
-func finish_f32_SkipNaN_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f32_SkipNaN_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_f32_SkipNaN_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f32_SkipNaN_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -799,7 +913,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Spread[element_f32_SkipNaN_avx2][gaps_f32_SkipNaN_avx2] = kernel.SpreadLoops{Along: along_f32_SkipNaN_avx2, Across: across_f32_SkipNaN_avx2, Settle: settle_f32_SkipNaN_avx2, Finish: finish_f32_SkipNaN_avx2}
+	kernel.Tiers[f32.Tier].Spread[element_f32_SkipNaN_avx2][gaps_f32_SkipNaN_avx2] = kernel.SpreadLoops{Along: along_f32_SkipNaN_avx2, Across: across_f32_SkipNaN_avx2, Settle: settle_f32_SkipNaN_avx2, Finish: finish_f32_SkipNaN_avx2, Whole: whole_f32_SkipNaN_avx2}
 }
 
 func across_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -1097,9 +1211,9 @@ func across_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 
 func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f32_SkipNaN_avx2, block_f32_SkipNaN_avx2)
-	rest, own := whole%block_f32_SkipNaN_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f32_SkipNaN_avx2, block_f32_SkipNaN_avx2)
+	rest, own := vectors%block_f32_SkipNaN_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -1137,7 +1251,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f32_SkipNaN_avx2 && whole > 0 {
+				if precise_f32_SkipNaN_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1160,9 +1274,9 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f32_SkipNaN_avx2, 1)*step_f32_SkipNaN_avx2, min(whole, block_f32_SkipNaN_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_f32_SkipNaN_avx2, 1)*step_f32_SkipNaN_avx2, min(vectors, block_f32_SkipNaN_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_SkipNaN_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f32_SkipNaN_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f32_SkipNaN_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -1377,7 +1491,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f32_SkipNaN_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f32_SkipNaN_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1397,7 +1511,7 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f32_SkipNaN_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f32_SkipNaN_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -1421,6 +1535,116 @@ func along_f32_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_f32_SkipNaN_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f32.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f32_SkipNaN_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_SkipNaN_avx2 == kernel.Masked {
+							present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_f32_SkipNaN_avx2 != f32.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+							if present = x.Equal(x); gaps_f32_SkipNaN_avx2 == kernel.Masked {
+								present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+							}
+							if element_f32_SkipNaN_avx2 != f32.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f32_SkipNaN_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f32_SkipNaN_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_f32_SkipNaN_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_SkipNaN_avx2 == kernel.Masked {
+									present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_f32_SkipNaN_avx2 != f32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f32_SkipNaN_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_f32_SkipNaN_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_f32_SkipNaN_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_f32_Masked_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -1460,22 +1684,24 @@ func settle_f32_Masked_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) 
 	return again
 }
 
-func finish_f32_Masked_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f32_Masked_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_f32_Masked_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f32_Masked_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -1501,7 +1727,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Spread[element_f32_Masked_avx2][gaps_f32_Masked_avx2] = kernel.SpreadLoops{Along: along_f32_Masked_avx2, Across: across_f32_Masked_avx2, Settle: settle_f32_Masked_avx2, Finish: finish_f32_Masked_avx2}
+	kernel.Tiers[f32.Tier].Spread[element_f32_Masked_avx2][gaps_f32_Masked_avx2] = kernel.SpreadLoops{Along: along_f32_Masked_avx2, Across: across_f32_Masked_avx2, Settle: settle_f32_Masked_avx2, Finish: finish_f32_Masked_avx2, Whole: whole_f32_Masked_avx2}
 }
 
 func across_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -1799,9 +2025,9 @@ func across_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 
 func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f32_Masked_avx2, block_f32_Masked_avx2)
-	rest, own := whole%block_f32_Masked_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f32_Masked_avx2, block_f32_Masked_avx2)
+	rest, own := vectors%block_f32_Masked_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -1839,7 +2065,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f32_Masked_avx2 && whole > 0 {
+				if precise_f32_Masked_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1862,9 +2088,9 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f32_Masked_avx2, 1)*step_f32_Masked_avx2, min(whole, block_f32_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_f32_Masked_avx2, 1)*step_f32_Masked_avx2, min(vectors, block_f32_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_Masked_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f32_Masked_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f32_Masked_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -2079,7 +2305,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f32_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f32_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2099,7 +2325,7 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f32_Masked_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f32_Masked_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -2123,6 +2349,116 @@ func along_f32_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_f32_Masked_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f32.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f32_Masked_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+						if present = x.Equal(x); gaps_f32_Masked_avx2 == kernel.Masked {
+							present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_f32_Masked_avx2 != f32.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+							if present = x.Equal(x); gaps_f32_Masked_avx2 == kernel.Masked {
+								present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+							}
+							if element_f32_Masked_avx2 != f32.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f32_Masked_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f32_Masked_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_f32_Masked_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadFloat32x4Array((*[4]f32.Elem)(p)).ConvertToFloat64()
+								if present = x.Equal(x); gaps_f32_Masked_avx2 == kernel.Masked {
+									present = archsimd.LoadFloat32x4Array((*[4]f32.Elem)(unsafe.Add(p, keep))).ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_f32_Masked_avx2 != f32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f32_Masked_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_f32_Masked_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_f32_Masked_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_f64_NoGaps_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -2162,22 +2498,24 @@ func settle_f64_NoGaps_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) 
 	return again
 }
 
-func finish_f64_NoGaps_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_NoGaps_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_f64_NoGaps_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_NoGaps_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -2203,7 +2541,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_NoGaps_avx2][gaps_f64_NoGaps_avx2] = kernel.SpreadLoops{Along: along_f64_NoGaps_avx2, Across: across_f64_NoGaps_avx2, Settle: settle_f64_NoGaps_avx2, Finish: finish_f64_NoGaps_avx2}
+	kernel.Tiers[f64.Tier].Spread[element_f64_NoGaps_avx2][gaps_f64_NoGaps_avx2] = kernel.SpreadLoops{Along: along_f64_NoGaps_avx2, Across: across_f64_NoGaps_avx2, Settle: settle_f64_NoGaps_avx2, Finish: finish_f64_NoGaps_avx2, Whole: whole_f64_NoGaps_avx2}
 }
 
 func across_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -2501,9 +2839,9 @@ func across_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 
 func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_NoGaps_avx2, block_f64_NoGaps_avx2)
-	rest, own := whole%block_f64_NoGaps_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_NoGaps_avx2, block_f64_NoGaps_avx2)
+	rest, own := vectors%block_f64_NoGaps_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -2541,7 +2879,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_NoGaps_avx2 && whole > 0 {
+				if precise_f64_NoGaps_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2564,9 +2902,9 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_NoGaps_avx2, 1)*step_f64_NoGaps_avx2, min(whole, block_f64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_f64_NoGaps_avx2, 1)*step_f64_NoGaps_avx2, min(vectors, block_f64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_NoGaps_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_NoGaps_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_NoGaps_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -2781,7 +3119,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2801,7 +3139,7 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_NoGaps_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_NoGaps_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -2825,6 +3163,116 @@ func along_f64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_f64_NoGaps_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_NoGaps_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_NoGaps_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_NoGaps_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = x.Equal(x); gaps_f64_NoGaps_avx2 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							if element_f64_NoGaps_avx2 != f64.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_NoGaps_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_NoGaps_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_f64_NoGaps_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = x.Equal(x); gaps_f64_NoGaps_avx2 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								if element_f64_NoGaps_avx2 != f64.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_NoGaps_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_f64_NoGaps_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_f64_NoGaps_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_f64_SkipNaN_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -2864,22 +3312,24 @@ func settle_f64_SkipNaN_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 	return again
 }
 
-func finish_f64_SkipNaN_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_SkipNaN_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_f64_SkipNaN_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_SkipNaN_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -2905,7 +3355,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_SkipNaN_avx2][gaps_f64_SkipNaN_avx2] = kernel.SpreadLoops{Along: along_f64_SkipNaN_avx2, Across: across_f64_SkipNaN_avx2, Settle: settle_f64_SkipNaN_avx2, Finish: finish_f64_SkipNaN_avx2}
+	kernel.Tiers[f64.Tier].Spread[element_f64_SkipNaN_avx2][gaps_f64_SkipNaN_avx2] = kernel.SpreadLoops{Along: along_f64_SkipNaN_avx2, Across: across_f64_SkipNaN_avx2, Settle: settle_f64_SkipNaN_avx2, Finish: finish_f64_SkipNaN_avx2, Whole: whole_f64_SkipNaN_avx2}
 }
 
 func across_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -3203,9 +3653,9 @@ func across_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 
 func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_SkipNaN_avx2, block_f64_SkipNaN_avx2)
-	rest, own := whole%block_f64_SkipNaN_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_SkipNaN_avx2, block_f64_SkipNaN_avx2)
+	rest, own := vectors%block_f64_SkipNaN_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -3243,7 +3693,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_SkipNaN_avx2 && whole > 0 {
+				if precise_f64_SkipNaN_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3266,9 +3716,9 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_SkipNaN_avx2, 1)*step_f64_SkipNaN_avx2, min(whole, block_f64_SkipNaN_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_f64_SkipNaN_avx2, 1)*step_f64_SkipNaN_avx2, min(vectors, block_f64_SkipNaN_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_SkipNaN_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_SkipNaN_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_SkipNaN_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -3483,7 +3933,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_SkipNaN_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_SkipNaN_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3503,7 +3953,7 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_SkipNaN_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_SkipNaN_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -3527,6 +3977,116 @@ func along_f64_SkipNaN_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_f64_SkipNaN_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_SkipNaN_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_SkipNaN_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_SkipNaN_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = x.Equal(x); gaps_f64_SkipNaN_avx2 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							if element_f64_SkipNaN_avx2 != f64.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_SkipNaN_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_SkipNaN_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_f64_SkipNaN_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = x.Equal(x); gaps_f64_SkipNaN_avx2 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								if element_f64_SkipNaN_avx2 != f64.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_SkipNaN_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_f64_SkipNaN_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_f64_SkipNaN_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_f64_Masked_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -3566,22 +4126,24 @@ func settle_f64_Masked_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) 
 	return again
 }
 
-func finish_f64_Masked_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_Masked_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_f64_Masked_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_Masked_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -3607,7 +4169,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_Masked_avx2][gaps_f64_Masked_avx2] = kernel.SpreadLoops{Along: along_f64_Masked_avx2, Across: across_f64_Masked_avx2, Settle: settle_f64_Masked_avx2, Finish: finish_f64_Masked_avx2}
+	kernel.Tiers[f64.Tier].Spread[element_f64_Masked_avx2][gaps_f64_Masked_avx2] = kernel.SpreadLoops{Along: along_f64_Masked_avx2, Across: across_f64_Masked_avx2, Settle: settle_f64_Masked_avx2, Finish: finish_f64_Masked_avx2, Whole: whole_f64_Masked_avx2}
 }
 
 func across_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -3905,9 +4467,9 @@ func across_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 
 func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_Masked_avx2, block_f64_Masked_avx2)
-	rest, own := whole%block_f64_Masked_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_Masked_avx2, block_f64_Masked_avx2)
+	rest, own := vectors%block_f64_Masked_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -3945,7 +4507,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_Masked_avx2 && whole > 0 {
+				if precise_f64_Masked_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3968,9 +4530,9 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_Masked_avx2, 1)*step_f64_Masked_avx2, min(whole, block_f64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_f64_Masked_avx2, 1)*step_f64_Masked_avx2, min(vectors, block_f64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Masked_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_Masked_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_Masked_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -4185,7 +4747,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4205,7 +4767,7 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_Masked_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_Masked_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -4229,6 +4791,116 @@ func along_f64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_f64_Masked_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_Masked_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_Masked_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_Masked_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = x.Equal(x); gaps_f64_Masked_avx2 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							if element_f64_Masked_avx2 != f64.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_Masked_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_Masked_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_f64_Masked_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = x.Equal(x); gaps_f64_Masked_avx2 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								if element_f64_Masked_avx2 != f64.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_Masked_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_f64_Masked_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_f64_Masked_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_f64_Int64_MinInt64_NoGaps_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -4268,22 +4940,24 @@ func settle_f64_Int64_MinInt64_NoGaps_avx2(s *kernel.Spreads, n int, pivoting ke
 	return again
 }
 
-func finish_f64_Int64_MinInt64_NoGaps_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_Int64_MinInt64_NoGaps_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_f64_Int64_MinInt64_NoGaps_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_Int64_MinInt64_NoGaps_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -4309,7 +4983,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_Int64_MinInt64_NoGaps_avx2][gaps_f64_Int64_MinInt64_NoGaps_avx2] = kernel.SpreadLoops{Along: along_f64_Int64_MinInt64_NoGaps_avx2, Across: across_f64_Int64_MinInt64_NoGaps_avx2, Settle: settle_f64_Int64_MinInt64_NoGaps_avx2, Finish: finish_f64_Int64_MinInt64_NoGaps_avx2}
+	kernel.Tiers[f64.Tier].Spread[element_f64_Int64_MinInt64_NoGaps_avx2][gaps_f64_Int64_MinInt64_NoGaps_avx2] = kernel.SpreadLoops{Along: along_f64_Int64_MinInt64_NoGaps_avx2, Across: across_f64_Int64_MinInt64_NoGaps_avx2, Settle: settle_f64_Int64_MinInt64_NoGaps_avx2, Finish: finish_f64_Int64_MinInt64_NoGaps_avx2, Whole: whole_f64_Int64_MinInt64_NoGaps_avx2}
 }
 
 func across_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -4607,9 +5281,9 @@ func across_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pi
 
 func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_Int64_MinInt64_NoGaps_avx2, block_f64_Int64_MinInt64_NoGaps_avx2)
-	rest, own := whole%block_f64_Int64_MinInt64_NoGaps_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_Int64_MinInt64_NoGaps_avx2, block_f64_Int64_MinInt64_NoGaps_avx2)
+	rest, own := vectors%block_f64_Int64_MinInt64_NoGaps_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -4647,7 +5321,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_Int64_MinInt64_NoGaps_avx2 && whole > 0 {
+				if precise_f64_Int64_MinInt64_NoGaps_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4670,9 +5344,9 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_Int64_MinInt64_NoGaps_avx2, 1)*step_f64_Int64_MinInt64_NoGaps_avx2, min(whole, block_f64_Int64_MinInt64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_f64_Int64_MinInt64_NoGaps_avx2, 1)*step_f64_Int64_MinInt64_NoGaps_avx2, min(vectors, block_f64_Int64_MinInt64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_NoGaps_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_Int64_MinInt64_NoGaps_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_Int64_MinInt64_NoGaps_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -4887,7 +5561,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_Int64_MinInt64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4907,7 +5581,7 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_Int64_MinInt64_NoGaps_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_Int64_MinInt64_NoGaps_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -4931,6 +5605,116 @@ func along_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_f64_Int64_MinInt64_NoGaps_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_Int64_MinInt64_NoGaps_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_Int64_MinInt64_NoGaps_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx2 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							if element_f64_Int64_MinInt64_NoGaps_avx2 != f64.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_Int64_MinInt64_NoGaps_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_Int64_MinInt64_NoGaps_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_f64_Int64_MinInt64_NoGaps_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_avx2 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								if element_f64_Int64_MinInt64_NoGaps_avx2 != f64.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_Int64_MinInt64_NoGaps_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_f64_Int64_MinInt64_NoGaps_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_f64_Int64_MinInt64_NoGaps_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_f64_Int64_MinInt64_Masked_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -4970,22 +5754,24 @@ func settle_f64_Int64_MinInt64_Masked_avx2(s *kernel.Spreads, n int, pivoting ke
 	return again
 }
 
-func finish_f64_Int64_MinInt64_Masked_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_Int64_MinInt64_Masked_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_f64_Int64_MinInt64_Masked_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_Int64_MinInt64_Masked_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -5011,7 +5797,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_Int64_MinInt64_Masked_avx2][gaps_f64_Int64_MinInt64_Masked_avx2] = kernel.SpreadLoops{Along: along_f64_Int64_MinInt64_Masked_avx2, Across: across_f64_Int64_MinInt64_Masked_avx2, Settle: settle_f64_Int64_MinInt64_Masked_avx2, Finish: finish_f64_Int64_MinInt64_Masked_avx2}
+	kernel.Tiers[f64.Tier].Spread[element_f64_Int64_MinInt64_Masked_avx2][gaps_f64_Int64_MinInt64_Masked_avx2] = kernel.SpreadLoops{Along: along_f64_Int64_MinInt64_Masked_avx2, Across: across_f64_Int64_MinInt64_Masked_avx2, Settle: settle_f64_Int64_MinInt64_Masked_avx2, Finish: finish_f64_Int64_MinInt64_Masked_avx2, Whole: whole_f64_Int64_MinInt64_Masked_avx2}
 }
 
 func across_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -5309,9 +6095,9 @@ func across_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pi
 
 func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_Int64_MinInt64_Masked_avx2, block_f64_Int64_MinInt64_Masked_avx2)
-	rest, own := whole%block_f64_Int64_MinInt64_Masked_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_Int64_MinInt64_Masked_avx2, block_f64_Int64_MinInt64_Masked_avx2)
+	rest, own := vectors%block_f64_Int64_MinInt64_Masked_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -5349,7 +6135,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_Int64_MinInt64_Masked_avx2 && whole > 0 {
+				if precise_f64_Int64_MinInt64_Masked_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5372,9 +6158,9 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_Int64_MinInt64_Masked_avx2, 1)*step_f64_Int64_MinInt64_Masked_avx2, min(whole, block_f64_Int64_MinInt64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_f64_Int64_MinInt64_Masked_avx2, 1)*step_f64_Int64_MinInt64_Masked_avx2, min(vectors, block_f64_Int64_MinInt64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_Masked_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_Int64_MinInt64_Masked_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_Int64_MinInt64_Masked_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -5589,7 +6375,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_Int64_MinInt64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5609,7 +6395,7 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_Int64_MinInt64_Masked_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_Int64_MinInt64_Masked_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -5633,6 +6419,116 @@ func along_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, piv
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_f64_Int64_MinInt64_Masked_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_Int64_MinInt64_Masked_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_Int64_MinInt64_Masked_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx2 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							if element_f64_Int64_MinInt64_Masked_avx2 != f64.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_Int64_MinInt64_Masked_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_Int64_MinInt64_Masked_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_f64_Int64_MinInt64_Masked_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_avx2 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								if element_f64_Int64_MinInt64_Masked_avx2 != f64.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_Int64_MinInt64_Masked_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_f64_Int64_MinInt64_Masked_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_f64_Int64_MinInt64_Masked_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_f64_Uint64_NoGaps_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -5672,22 +6568,24 @@ func settle_f64_Uint64_NoGaps_avx2(s *kernel.Spreads, n int, pivoting kernel.Piv
 	return again
 }
 
-func finish_f64_Uint64_NoGaps_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_Uint64_NoGaps_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_f64_Uint64_NoGaps_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_Uint64_NoGaps_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -5713,7 +6611,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_Uint64_NoGaps_avx2][gaps_f64_Uint64_NoGaps_avx2] = kernel.SpreadLoops{Along: along_f64_Uint64_NoGaps_avx2, Across: across_f64_Uint64_NoGaps_avx2, Settle: settle_f64_Uint64_NoGaps_avx2, Finish: finish_f64_Uint64_NoGaps_avx2}
+	kernel.Tiers[f64.Tier].Spread[element_f64_Uint64_NoGaps_avx2][gaps_f64_Uint64_NoGaps_avx2] = kernel.SpreadLoops{Along: along_f64_Uint64_NoGaps_avx2, Across: across_f64_Uint64_NoGaps_avx2, Settle: settle_f64_Uint64_NoGaps_avx2, Finish: finish_f64_Uint64_NoGaps_avx2, Whole: whole_f64_Uint64_NoGaps_avx2}
 }
 
 func across_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -6011,9 +6909,9 @@ func across_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting k
 
 func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_Uint64_NoGaps_avx2, block_f64_Uint64_NoGaps_avx2)
-	rest, own := whole%block_f64_Uint64_NoGaps_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_Uint64_NoGaps_avx2, block_f64_Uint64_NoGaps_avx2)
+	rest, own := vectors%block_f64_Uint64_NoGaps_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -6051,7 +6949,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_Uint64_NoGaps_avx2 && whole > 0 {
+				if precise_f64_Uint64_NoGaps_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6074,9 +6972,9 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_Uint64_NoGaps_avx2, 1)*step_f64_Uint64_NoGaps_avx2, min(whole, block_f64_Uint64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_f64_Uint64_NoGaps_avx2, 1)*step_f64_Uint64_NoGaps_avx2, min(vectors, block_f64_Uint64_NoGaps_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Uint64_NoGaps_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_Uint64_NoGaps_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_Uint64_NoGaps_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -6291,7 +7189,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Uint64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_Uint64_NoGaps_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6311,7 +7209,7 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_Uint64_NoGaps_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_Uint64_NoGaps_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -6335,6 +7233,116 @@ func along_f64_Uint64_NoGaps_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_f64_Uint64_NoGaps_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_Uint64_NoGaps_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_Uint64_NoGaps_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx2 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							if element_f64_Uint64_NoGaps_avx2 != f64.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_Uint64_NoGaps_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_Uint64_NoGaps_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_f64_Uint64_NoGaps_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_avx2 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								if element_f64_Uint64_NoGaps_avx2 != f64.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_Uint64_NoGaps_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_f64_Uint64_NoGaps_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_f64_Uint64_NoGaps_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_f64_Uint64_Masked_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -6374,22 +7382,24 @@ func settle_f64_Uint64_Masked_avx2(s *kernel.Spreads, n int, pivoting kernel.Piv
 	return again
 }
 
-func finish_f64_Uint64_Masked_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_Uint64_Masked_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_f64_Uint64_Masked_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_Uint64_Masked_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -6415,7 +7425,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_Uint64_Masked_avx2][gaps_f64_Uint64_Masked_avx2] = kernel.SpreadLoops{Along: along_f64_Uint64_Masked_avx2, Across: across_f64_Uint64_Masked_avx2, Settle: settle_f64_Uint64_Masked_avx2, Finish: finish_f64_Uint64_Masked_avx2}
+	kernel.Tiers[f64.Tier].Spread[element_f64_Uint64_Masked_avx2][gaps_f64_Uint64_Masked_avx2] = kernel.SpreadLoops{Along: along_f64_Uint64_Masked_avx2, Across: across_f64_Uint64_Masked_avx2, Settle: settle_f64_Uint64_Masked_avx2, Finish: finish_f64_Uint64_Masked_avx2, Whole: whole_f64_Uint64_Masked_avx2}
 }
 
 func across_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -6713,9 +7723,9 @@ func across_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting k
 
 func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_Uint64_Masked_avx2, block_f64_Uint64_Masked_avx2)
-	rest, own := whole%block_f64_Uint64_Masked_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_Uint64_Masked_avx2, block_f64_Uint64_Masked_avx2)
+	rest, own := vectors%block_f64_Uint64_Masked_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -6753,7 +7763,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_Uint64_Masked_avx2 && whole > 0 {
+				if precise_f64_Uint64_Masked_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6776,9 +7786,9 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_Uint64_Masked_avx2, 1)*step_f64_Uint64_Masked_avx2, min(whole, block_f64_Uint64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_f64_Uint64_Masked_avx2, 1)*step_f64_Uint64_Masked_avx2, min(vectors, block_f64_Uint64_Masked_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Uint64_Masked_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_Uint64_Masked_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_Uint64_Masked_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -6993,7 +8003,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Uint64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_Uint64_Masked_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7013,7 +8023,7 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_Uint64_Masked_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_Uint64_Masked_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -7037,6 +8047,116 @@ func along_f64_Uint64_Masked_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_f64_Uint64_Masked_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_Uint64_Masked_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = x.Equal(x); gaps_f64_Uint64_Masked_avx2 == kernel.Masked {
+							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_f64_Uint64_Masked_avx2 != f64.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = x.Equal(x); gaps_f64_Uint64_Masked_avx2 == kernel.Masked {
+								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							if element_f64_Uint64_Masked_avx2 != f64.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_Uint64_Masked_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_Uint64_Masked_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_f64_Uint64_Masked_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = x.Equal(x); gaps_f64_Uint64_Masked_avx2 == kernel.Masked {
+									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								if element_f64_Uint64_Masked_avx2 != f64.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_Uint64_Masked_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_f64_Uint64_Masked_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_f64_Uint64_Masked_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_i8_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -7076,22 +8196,24 @@ func settle_i8_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again b
 	return again
 }
 
-func finish_i8_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_i8_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_i8_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_i8_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -7117,7 +8239,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i8.Tier].Spread[element_i8_avx2][gaps_i8_avx2] = kernel.SpreadLoops{Along: along_i8_avx2, Across: across_i8_avx2, Settle: settle_i8_avx2, Finish: finish_i8_avx2}
+	kernel.Tiers[i8.Tier].Spread[element_i8_avx2][gaps_i8_avx2] = kernel.SpreadLoops{Along: along_i8_avx2, Across: across_i8_avx2, Settle: settle_i8_avx2, Finish: finish_i8_avx2, Whole: whole_i8_avx2}
 }
 
 func across_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -7415,9 +8537,9 @@ func across_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 
 func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_i8_avx2, block_i8_avx2)
-	rest, own := whole%block_i8_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_i8_avx2, block_i8_avx2)
+	rest, own := vectors%block_i8_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -7455,7 +8577,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					}(unsafe.Add(start, first*i8.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_i8_avx2 && whole > 0 {
+				if precise_i8_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7478,9 +8600,9 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_i8_avx2, 1)*step_i8_avx2, min(whole, block_i8_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_i8_avx2, 1)*step_i8_avx2, min(vectors, block_i8_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_i8_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_i8_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_i8_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -7695,7 +8817,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_i8_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_i8_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7715,7 +8837,7 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_i8_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_i8_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -7739,6 +8861,116 @@ func along_i8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i8_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i8.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_i8_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i8.LoadReal(p)
+						if present = x.Equal(x); gaps_i8_avx2 == kernel.Masked {
+							present = i8.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_i8_avx2 != i8.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := i8.LoadReal(p)
+							if present = x.Equal(x); gaps_i8_avx2 == kernel.Masked {
+								present = i8.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							if element_i8_avx2 != i8.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_i8_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_i8_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_i8_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = x.Equal(x); gaps_i8_avx2 == kernel.Masked {
+									present = i8.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								if element_i8_avx2 != i8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_i8_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_i8_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_u8_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -7778,22 +9010,24 @@ func settle_u8_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again b
 	return again
 }
 
-func finish_u8_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_u8_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_u8_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_u8_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -7819,7 +9053,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[u8.Tier].Spread[element_u8_avx2][gaps_u8_avx2] = kernel.SpreadLoops{Along: along_u8_avx2, Across: across_u8_avx2, Settle: settle_u8_avx2, Finish: finish_u8_avx2}
+	kernel.Tiers[u8.Tier].Spread[element_u8_avx2][gaps_u8_avx2] = kernel.SpreadLoops{Along: along_u8_avx2, Across: across_u8_avx2, Settle: settle_u8_avx2, Finish: finish_u8_avx2, Whole: whole_u8_avx2}
 }
 
 func across_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -8117,9 +9351,9 @@ func across_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 
 func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_u8_avx2, block_u8_avx2)
-	rest, own := whole%block_u8_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_u8_avx2, block_u8_avx2)
+	rest, own := vectors%block_u8_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -8157,7 +9391,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					}(unsafe.Add(start, first*u8.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_u8_avx2 && whole > 0 {
+				if precise_u8_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8180,9 +9414,9 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_u8_avx2, 1)*step_u8_avx2, min(whole, block_u8_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_u8_avx2, 1)*step_u8_avx2, min(vectors, block_u8_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_u8_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_u8_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_u8_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -8397,7 +9631,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_u8_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_u8_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8417,7 +9651,7 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_u8_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_u8_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -8441,6 +9675,116 @@ func along_u8_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_u8_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*u8.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_u8_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
+						if present = x.Equal(x); gaps_u8_avx2 == kernel.Masked {
+							present = archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_u8_avx2 != u8.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
+							if present = x.Equal(x); gaps_u8_avx2 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
+							}
+							if element_u8_avx2 != u8.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_u8_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_u8_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_u8_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u8_avx2 == kernel.Masked {
+									present = archsimd.LoadUint8x16Array((*[16 / u8.Size]u8.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u8_avx2 != u8.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_u8_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_u8_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_i16_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -8480,22 +9824,24 @@ func settle_i16_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 	return again
 }
 
-func finish_i16_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_i16_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_i16_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_i16_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -8521,7 +9867,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i16.Tier].Spread[element_i16_avx2][gaps_i16_avx2] = kernel.SpreadLoops{Along: along_i16_avx2, Across: across_i16_avx2, Settle: settle_i16_avx2, Finish: finish_i16_avx2}
+	kernel.Tiers[i16.Tier].Spread[element_i16_avx2][gaps_i16_avx2] = kernel.SpreadLoops{Along: along_i16_avx2, Across: across_i16_avx2, Settle: settle_i16_avx2, Finish: finish_i16_avx2, Whole: whole_i16_avx2}
 }
 
 func across_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -8819,9 +10165,9 @@ func across_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 
 func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_i16_avx2, block_i16_avx2)
-	rest, own := whole%block_i16_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_i16_avx2, block_i16_avx2)
+	rest, own := vectors%block_i16_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -8859,7 +10205,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}(unsafe.Add(start, first*i16.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_i16_avx2 && whole > 0 {
+				if precise_i16_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8882,9 +10228,9 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_i16_avx2, 1)*step_i16_avx2, min(whole, block_i16_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_i16_avx2, 1)*step_i16_avx2, min(vectors, block_i16_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_i16_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_i16_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_i16_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -9099,7 +10445,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_i16_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_i16_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9119,7 +10465,7 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_i16_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_i16_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -9143,6 +10489,116 @@ func along_i16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i16_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_i16_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i16.LoadReal(p)
+						if present = x.Equal(x); gaps_i16_avx2 == kernel.Masked {
+							present = i16.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_i16_avx2 != i16.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := i16.LoadReal(p)
+							if present = x.Equal(x); gaps_i16_avx2 == kernel.Masked {
+								present = i16.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							if element_i16_avx2 != i16.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_i16_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_i16_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_i16_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = x.Equal(x); gaps_i16_avx2 == kernel.Masked {
+									present = i16.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								if element_i16_avx2 != i16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_i16_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_i16_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_u16_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -9182,22 +10638,24 @@ func settle_u16_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 	return again
 }
 
-func finish_u16_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_u16_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_u16_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_u16_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -9223,7 +10681,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[u16.Tier].Spread[element_u16_avx2][gaps_u16_avx2] = kernel.SpreadLoops{Along: along_u16_avx2, Across: across_u16_avx2, Settle: settle_u16_avx2, Finish: finish_u16_avx2}
+	kernel.Tiers[u16.Tier].Spread[element_u16_avx2][gaps_u16_avx2] = kernel.SpreadLoops{Along: along_u16_avx2, Across: across_u16_avx2, Settle: settle_u16_avx2, Finish: finish_u16_avx2, Whole: whole_u16_avx2}
 }
 
 func across_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -9521,9 +10979,9 @@ func across_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 
 func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_u16_avx2, block_u16_avx2)
-	rest, own := whole%block_u16_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_u16_avx2, block_u16_avx2)
+	rest, own := vectors%block_u16_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -9561,7 +11019,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}(unsafe.Add(start, first*u16.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_u16_avx2 && whole > 0 {
+				if precise_u16_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9584,9 +11042,9 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_u16_avx2, 1)*step_u16_avx2, min(whole, block_u16_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_u16_avx2, 1)*step_u16_avx2, min(vectors, block_u16_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_u16_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_u16_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_u16_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -9801,7 +11259,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_u16_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_u16_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9821,7 +11279,7 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_u16_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_u16_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -9845,6 +11303,116 @@ func along_u16_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_u16_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*u16.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_u16_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
+						if present = x.Equal(x); gaps_u16_avx2 == kernel.Masked {
+							present = archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
+						}
+						if element_u16_avx2 != u16.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
+							if present = x.Equal(x); gaps_u16_avx2 == kernel.Masked {
+								present = archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
+							}
+							if element_u16_avx2 != u16.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_u16_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_u16_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_u16_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(p)).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64()
+								if present = x.Equal(x); gaps_u16_avx2 == kernel.Masked {
+									present = archsimd.LoadUint16x8Array((*[16 / u16.Size]u16.Elem)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().ConvertToFloat64().Greater(f64.Zero())
+								}
+								if element_u16_avx2 != u16.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_u16_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_u16_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }
 
 func settle_i32_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -9884,22 +11452,24 @@ func settle_i32_avx2(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 	return again
 }
 
-func finish_i32_avx2(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_i32_avx2(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i))), archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken)
-		free := freedom.Greater(zero)
+		squares := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 		if precise_i32_avx2 {
 			lost := archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.SquaresLost.At(i)))
 			squares = squares.Add(lost.Masked(lost.Equal(lost)))
 		}
-		if needsFreedom {
-			squares = squares.Masked(free)
-		}
-		result := squares.Div(zero.IfElse(zero.Greater(freedom), freedom))
-		if root {
-			result = result.Sqrt()
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = squares.Masked(freedom.Greater(f64.Zero()))
+			}
+			result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+			if root {
+				return result.Sqrt()
+			}
+			return result
+		}(squares, archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_i32_avx2 {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x4Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
 			if result = result.Mul(grow); !root {
@@ -9925,7 +11495,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i32.Tier].Spread[element_i32_avx2][gaps_i32_avx2] = kernel.SpreadLoops{Along: along_i32_avx2, Across: across_i32_avx2, Settle: settle_i32_avx2, Finish: finish_i32_avx2}
+	kernel.Tiers[i32.Tier].Spread[element_i32_avx2][gaps_i32_avx2] = kernel.SpreadLoops{Along: along_i32_avx2, Across: across_i32_avx2, Settle: settle_i32_avx2, Finish: finish_i32_avx2, Whole: whole_i32_avx2}
 }
 
 func across_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -10223,9 +11793,9 @@ func across_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 
 func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_i32_avx2, block_i32_avx2)
-	rest, own := whole%block_i32_avx2, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_i32_avx2, block_i32_avx2)
+	rest, own := vectors%block_i32_avx2, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -10263,7 +11833,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}(unsafe.Add(start, first*i32.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_i32_avx2 && whole > 0 {
+				if precise_i32_avx2 && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10286,9 +11856,9 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_i32_avx2, 1)*step_i32_avx2, min(whole, block_i32_avx2), keep, one, f64.Zero().Sub(pivot), one)
+					}(start, max(vectors/block_i32_avx2, 1)*step_i32_avx2, min(vectors, block_i32_avx2), keep, one, f64.Zero().Sub(pivot), one)
 					if count = f64.AddLanes(count); gaps_i32_avx2 == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_i32_avx2) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_i32_avx2) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := pivot.Add(sum.Div(count))
@@ -10503,7 +12073,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					d, count = d.Masked(present), count.Add(one.Masked(present))
 				}
 				return sum.Add(d), d.MulAdd(d, squares), count
-			}(unsafe.Add(start, whole*step_i32_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_i32_avx2), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = a.Masked(own), b.Masked(own), c.Masked(own)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10523,7 +12093,7 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						d, count = d.Masked(present), count.Add(one.Masked(present))
 					}
 					return sum.Add(d), d.MulAdd(d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_i32_avx2), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_i32_avx2), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = sum.Add(a), squares.Add(b), count.Add(c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -10547,4 +12117,114 @@ func along_i32_avx2(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i32_avx2(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), archsimd.BroadcastInt64x4((0x7ff << 52)).ToBits().BitsToFloat64()
+	share, doubts := one.Div(all), one.Greater(one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			offset := f64.Zero().Sub(func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_i32_avx2 == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i32.LoadReal(p)
+						if present = x.Equal(x); gaps_i32_avx2 == kernel.Masked {
+							present = i32.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						}
+						if element_i32_avx2 != i32.Type {
+							high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx2)
+							nearest := high.Add(low)
+							return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+						}
+						return x.MulAdd(scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = x.IfElse(present, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := i32.LoadReal(p)
+							if present = x.Equal(x); gaps_i32_avx2 == kernel.Masked {
+								present = i32.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							if element_i32_avx2 != i32.Type {
+								high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx2)
+								nearest := high.Add(low)
+								return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+							}
+							return x.MulAdd(scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_i32_avx2 != kernel.NoGaps {
+							d, count = d.Masked(present), count.Add(one.Masked(present))
+						}
+						return sum.Add(d), d.MulAdd(d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_i32_avx2 == kernel.NoGaps {
+				count = all
+			} else {
+				share = one.Div(count.Max(one))
+			}
+			if precise_i32_avx2 {
+				doubts = doubts.Or(squares.Equal(infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = x.Equal(x); gaps_i32_avx2 == kernel.Masked {
+									present = i32.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								if element_i32_avx2 != i32.Type {
+									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_avx2)
+									nearest := high.Add(low)
+									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+								}
+								return x.MulAdd(scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_avx2 != kernel.NoGaps {
+								d, count = d.Masked(present), count.Add(one.Masked(present))
+							}
+							return sum.Add(d), d.MulAdd(d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, offset.Sub(sum.Mul(share)), one)
+			}
+			centred := squares.Sub(sum.Mul(share).Mul(sum))
+			if precise_i32_avx2 {
+				doubts = doubts.Or(squares.Greater(centred.Mul(tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = squares.Masked(freedom.Greater(f64.Zero()))
+				}
+				result := squares.Div(f64.Zero().IfElse(f64.Zero().Greater(freedom), freedom))
+				if root {
+					return result.Sqrt()
+				}
+				return result
+			}(centred, count.Sub(taken), root, needsFreedom); precise_i32_avx2 {
+				result.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, 8)))
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !(!f64.Prefix(width).And(doubts).ToInt64x4().IsZero())
+	archsimd.ClearAVXUpperBits()
+	return sure
 }

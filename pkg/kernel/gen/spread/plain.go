@@ -54,22 +54,24 @@ func settle_f32_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 	return again
 }
 
-func finish_f32_NoGaps_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f32_NoGaps_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_f32_NoGaps_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f32_NoGaps_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -95,7 +97,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Spread[element_f32_NoGaps_plain][gaps_f32_NoGaps_plain] = kernel.SpreadLoops{Along: along_f32_NoGaps_plain, Across: across_f32_NoGaps_plain, Settle: settle_f32_NoGaps_plain, Finish: finish_f32_NoGaps_plain}
+	kernel.Tiers[f32.Tier].Spread[element_f32_NoGaps_plain][gaps_f32_NoGaps_plain] = kernel.SpreadLoops{Along: along_f32_NoGaps_plain, Across: across_f32_NoGaps_plain, Settle: settle_f32_NoGaps_plain, Finish: finish_f32_NoGaps_plain, Whole: whole_f32_NoGaps_plain}
 }
 
 func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -393,9 +395,9 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 
 func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f32_NoGaps_plain, block_f32_NoGaps_plain)
-	rest, own := whole%block_f32_NoGaps_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f32_NoGaps_plain, block_f32_NoGaps_plain)
+	rest, own := vectors%block_f32_NoGaps_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -433,7 +435,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f32_NoGaps_plain && whole > 0 {
+				if precise_f32_NoGaps_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -456,9 +458,9 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f32_NoGaps_plain, 1)*step_f32_NoGaps_plain, min(whole, block_f32_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_f32_NoGaps_plain, 1)*step_f32_NoGaps_plain, min(vectors, block_f32_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_NoGaps_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f32_NoGaps_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f32_NoGaps_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -673,7 +675,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f32_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f32_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -693,7 +695,7 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f32_NoGaps_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f32_NoGaps_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -717,6 +719,116 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 		}
 	}
 	f32.Leave()
+}
+
+func whole_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f32.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f32_NoGaps_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f32.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f32_NoGaps_plain != f32.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f32.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_f32_NoGaps_plain != f32.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f32_NoGaps_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f32_NoGaps_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_f32_NoGaps_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_f32_NoGaps_plain != f32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f32_NoGaps_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_f32_NoGaps_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_f32_NoGaps_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	f32.Leave()
+	return sure
 }
 
 func settle_f32_SkipNaN_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -756,22 +868,24 @@ func settle_f32_SkipNaN_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 	return again
 }
 
-func finish_f32_SkipNaN_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f32_SkipNaN_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_f32_SkipNaN_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f32_SkipNaN_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -797,7 +911,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Spread[element_f32_SkipNaN_plain][gaps_f32_SkipNaN_plain] = kernel.SpreadLoops{Along: along_f32_SkipNaN_plain, Across: across_f32_SkipNaN_plain, Settle: settle_f32_SkipNaN_plain, Finish: finish_f32_SkipNaN_plain}
+	kernel.Tiers[f32.Tier].Spread[element_f32_SkipNaN_plain][gaps_f32_SkipNaN_plain] = kernel.SpreadLoops{Along: along_f32_SkipNaN_plain, Across: across_f32_SkipNaN_plain, Settle: settle_f32_SkipNaN_plain, Finish: finish_f32_SkipNaN_plain, Whole: whole_f32_SkipNaN_plain}
 }
 
 func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -1095,9 +1209,9 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 
 func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f32_SkipNaN_plain, block_f32_SkipNaN_plain)
-	rest, own := whole%block_f32_SkipNaN_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f32_SkipNaN_plain, block_f32_SkipNaN_plain)
+	rest, own := vectors%block_f32_SkipNaN_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -1135,7 +1249,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f32_SkipNaN_plain && whole > 0 {
+				if precise_f32_SkipNaN_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1158,9 +1272,9 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f32_SkipNaN_plain, 1)*step_f32_SkipNaN_plain, min(whole, block_f32_SkipNaN_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_f32_SkipNaN_plain, 1)*step_f32_SkipNaN_plain, min(vectors, block_f32_SkipNaN_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_SkipNaN_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f32_SkipNaN_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f32_SkipNaN_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -1375,7 +1489,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f32_SkipNaN_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f32_SkipNaN_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1395,7 +1509,7 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f32_SkipNaN_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f32_SkipNaN_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -1419,6 +1533,116 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 		}
 	}
 	f32.Leave()
+}
+
+func whole_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f32.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f32_SkipNaN_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f32.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f32_SkipNaN_plain != f32.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f32.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_f32_SkipNaN_plain != f32.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f32_SkipNaN_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_f32_SkipNaN_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_f32_SkipNaN_plain != f32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_f32_SkipNaN_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_f32_SkipNaN_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	f32.Leave()
+	return sure
 }
 
 func settle_f32_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -1458,22 +1682,24 @@ func settle_f32_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 	return again
 }
 
-func finish_f32_Masked_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f32_Masked_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_f32_Masked_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f32_Masked_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -1499,7 +1725,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f32.Tier].Spread[element_f32_Masked_plain][gaps_f32_Masked_plain] = kernel.SpreadLoops{Along: along_f32_Masked_plain, Across: across_f32_Masked_plain, Settle: settle_f32_Masked_plain, Finish: finish_f32_Masked_plain}
+	kernel.Tiers[f32.Tier].Spread[element_f32_Masked_plain][gaps_f32_Masked_plain] = kernel.SpreadLoops{Along: along_f32_Masked_plain, Across: across_f32_Masked_plain, Settle: settle_f32_Masked_plain, Finish: finish_f32_Masked_plain, Whole: whole_f32_Masked_plain}
 }
 
 func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -1797,9 +2023,9 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 
 func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f32_Masked_plain, block_f32_Masked_plain)
-	rest, own := whole%block_f32_Masked_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f32_Masked_plain, block_f32_Masked_plain)
+	rest, own := vectors%block_f32_Masked_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -1837,7 +2063,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}(unsafe.Add(start, first*f32.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f32_Masked_plain && whole > 0 {
+				if precise_f32_Masked_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -1860,9 +2086,9 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f32_Masked_plain, 1)*step_f32_Masked_plain, min(whole, block_f32_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_f32_Masked_plain, 1)*step_f32_Masked_plain, min(vectors, block_f32_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f32_Masked_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f32_Masked_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f32_Masked_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -2077,7 +2303,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f32_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f32_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2097,7 +2323,7 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f32_Masked_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f32_Masked_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -2121,6 +2347,116 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 		}
 	}
 	f32.Leave()
+}
+
+func whole_f32_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f32.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f32_Masked_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f32.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f32_Masked_plain != f32.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f32.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_f32_Masked_plain != f32.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f32_Masked_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f32_Masked_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_f32_Masked_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_f32_Masked_plain != f32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f32_Masked_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_f32_Masked_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_f32_Masked_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	f32.Leave()
+	return sure
 }
 
 func settle_f64_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -2160,22 +2496,24 @@ func settle_f64_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 	return again
 }
 
-func finish_f64_NoGaps_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_NoGaps_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_f64_NoGaps_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_NoGaps_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -2201,7 +2539,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_NoGaps_plain][gaps_f64_NoGaps_plain] = kernel.SpreadLoops{Along: along_f64_NoGaps_plain, Across: across_f64_NoGaps_plain, Settle: settle_f64_NoGaps_plain, Finish: finish_f64_NoGaps_plain}
+	kernel.Tiers[f64.Tier].Spread[element_f64_NoGaps_plain][gaps_f64_NoGaps_plain] = kernel.SpreadLoops{Along: along_f64_NoGaps_plain, Across: across_f64_NoGaps_plain, Settle: settle_f64_NoGaps_plain, Finish: finish_f64_NoGaps_plain, Whole: whole_f64_NoGaps_plain}
 }
 
 func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -2499,9 +2837,9 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 
 func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_NoGaps_plain, block_f64_NoGaps_plain)
-	rest, own := whole%block_f64_NoGaps_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_NoGaps_plain, block_f64_NoGaps_plain)
+	rest, own := vectors%block_f64_NoGaps_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -2539,7 +2877,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_NoGaps_plain && whole > 0 {
+				if precise_f64_NoGaps_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2562,9 +2900,9 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_NoGaps_plain, 1)*step_f64_NoGaps_plain, min(whole, block_f64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_f64_NoGaps_plain, 1)*step_f64_NoGaps_plain, min(vectors, block_f64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_NoGaps_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_NoGaps_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_NoGaps_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -2779,7 +3117,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -2799,7 +3137,7 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_NoGaps_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_NoGaps_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -2823,6 +3161,116 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 		}
 	}
 	f64.Leave()
+}
+
+func whole_f64_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_NoGaps_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_NoGaps_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_f64_NoGaps_plain != f64.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_NoGaps_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_NoGaps_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_f64_NoGaps_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_f64_NoGaps_plain != f64.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_NoGaps_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_f64_NoGaps_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_f64_NoGaps_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	f64.Leave()
+	return sure
 }
 
 func settle_f64_SkipNaN_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -2862,22 +3310,24 @@ func settle_f64_SkipNaN_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 	return again
 }
 
-func finish_f64_SkipNaN_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_SkipNaN_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_f64_SkipNaN_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_SkipNaN_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -2903,7 +3353,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_SkipNaN_plain][gaps_f64_SkipNaN_plain] = kernel.SpreadLoops{Along: along_f64_SkipNaN_plain, Across: across_f64_SkipNaN_plain, Settle: settle_f64_SkipNaN_plain, Finish: finish_f64_SkipNaN_plain}
+	kernel.Tiers[f64.Tier].Spread[element_f64_SkipNaN_plain][gaps_f64_SkipNaN_plain] = kernel.SpreadLoops{Along: along_f64_SkipNaN_plain, Across: across_f64_SkipNaN_plain, Settle: settle_f64_SkipNaN_plain, Finish: finish_f64_SkipNaN_plain, Whole: whole_f64_SkipNaN_plain}
 }
 
 func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -3201,9 +3651,9 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 
 func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_SkipNaN_plain, block_f64_SkipNaN_plain)
-	rest, own := whole%block_f64_SkipNaN_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_SkipNaN_plain, block_f64_SkipNaN_plain)
+	rest, own := vectors%block_f64_SkipNaN_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -3241,7 +3691,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_SkipNaN_plain && whole > 0 {
+				if precise_f64_SkipNaN_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3264,9 +3714,9 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_SkipNaN_plain, 1)*step_f64_SkipNaN_plain, min(whole, block_f64_SkipNaN_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_f64_SkipNaN_plain, 1)*step_f64_SkipNaN_plain, min(vectors, block_f64_SkipNaN_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_SkipNaN_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_SkipNaN_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_SkipNaN_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -3481,7 +3931,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_SkipNaN_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_SkipNaN_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3501,7 +3951,7 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_SkipNaN_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_SkipNaN_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -3525,6 +3975,116 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 		}
 	}
 	f64.Leave()
+}
+
+func whole_f64_SkipNaN_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_SkipNaN_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_SkipNaN_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_f64_SkipNaN_plain != f64.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_SkipNaN_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_f64_SkipNaN_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_f64_SkipNaN_plain != f64.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_f64_SkipNaN_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_f64_SkipNaN_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	f64.Leave()
+	return sure
 }
 
 func settle_f64_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -3564,22 +4124,24 @@ func settle_f64_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 	return again
 }
 
-func finish_f64_Masked_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_Masked_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_f64_Masked_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_Masked_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -3605,7 +4167,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_Masked_plain][gaps_f64_Masked_plain] = kernel.SpreadLoops{Along: along_f64_Masked_plain, Across: across_f64_Masked_plain, Settle: settle_f64_Masked_plain, Finish: finish_f64_Masked_plain}
+	kernel.Tiers[f64.Tier].Spread[element_f64_Masked_plain][gaps_f64_Masked_plain] = kernel.SpreadLoops{Along: along_f64_Masked_plain, Across: across_f64_Masked_plain, Settle: settle_f64_Masked_plain, Finish: finish_f64_Masked_plain, Whole: whole_f64_Masked_plain}
 }
 
 func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -3903,9 +4465,9 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 
 func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_Masked_plain, block_f64_Masked_plain)
-	rest, own := whole%block_f64_Masked_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_Masked_plain, block_f64_Masked_plain)
+	rest, own := vectors%block_f64_Masked_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -3943,7 +4505,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_Masked_plain && whole > 0 {
+				if precise_f64_Masked_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -3966,9 +4528,9 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_Masked_plain, 1)*step_f64_Masked_plain, min(whole, block_f64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_f64_Masked_plain, 1)*step_f64_Masked_plain, min(vectors, block_f64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Masked_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_Masked_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_Masked_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -4183,7 +4745,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4203,7 +4765,7 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_Masked_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_Masked_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -4227,6 +4789,116 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 		}
 	}
 	f64.Leave()
+}
+
+func whole_f64_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_Masked_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_Masked_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_f64_Masked_plain != f64.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_Masked_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_Masked_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_f64_Masked_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_f64_Masked_plain != f64.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_Masked_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_f64_Masked_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_f64_Masked_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	f64.Leave()
+	return sure
 }
 
 func settle_f64_Int64_MinInt64_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -4266,22 +4938,24 @@ func settle_f64_Int64_MinInt64_NoGaps_plain(s *kernel.Spreads, n int, pivoting k
 	return again
 }
 
-func finish_f64_Int64_MinInt64_NoGaps_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_Int64_MinInt64_NoGaps_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_f64_Int64_MinInt64_NoGaps_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_Int64_MinInt64_NoGaps_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -4307,7 +4981,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_Int64_MinInt64_NoGaps_plain][gaps_f64_Int64_MinInt64_NoGaps_plain] = kernel.SpreadLoops{Along: along_f64_Int64_MinInt64_NoGaps_plain, Across: across_f64_Int64_MinInt64_NoGaps_plain, Settle: settle_f64_Int64_MinInt64_NoGaps_plain, Finish: finish_f64_Int64_MinInt64_NoGaps_plain}
+	kernel.Tiers[f64.Tier].Spread[element_f64_Int64_MinInt64_NoGaps_plain][gaps_f64_Int64_MinInt64_NoGaps_plain] = kernel.SpreadLoops{Along: along_f64_Int64_MinInt64_NoGaps_plain, Across: across_f64_Int64_MinInt64_NoGaps_plain, Settle: settle_f64_Int64_MinInt64_NoGaps_plain, Finish: finish_f64_Int64_MinInt64_NoGaps_plain, Whole: whole_f64_Int64_MinInt64_NoGaps_plain}
 }
 
 func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -4605,9 +5279,9 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 
 func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_Int64_MinInt64_NoGaps_plain, block_f64_Int64_MinInt64_NoGaps_plain)
-	rest, own := whole%block_f64_Int64_MinInt64_NoGaps_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_Int64_MinInt64_NoGaps_plain, block_f64_Int64_MinInt64_NoGaps_plain)
+	rest, own := vectors%block_f64_Int64_MinInt64_NoGaps_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -4645,7 +5319,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_Int64_MinInt64_NoGaps_plain && whole > 0 {
+				if precise_f64_Int64_MinInt64_NoGaps_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4668,9 +5342,9 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_Int64_MinInt64_NoGaps_plain, 1)*step_f64_Int64_MinInt64_NoGaps_plain, min(whole, block_f64_Int64_MinInt64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_f64_Int64_MinInt64_NoGaps_plain, 1)*step_f64_Int64_MinInt64_NoGaps_plain, min(vectors, block_f64_Int64_MinInt64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_Int64_MinInt64_NoGaps_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_Int64_MinInt64_NoGaps_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -4885,7 +5559,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_Int64_MinInt64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -4905,7 +5579,7 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_Int64_MinInt64_NoGaps_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_Int64_MinInt64_NoGaps_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -4929,6 +5603,116 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 		}
 	}
 	f64.Leave()
+}
+
+func whole_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_f64_Int64_MinInt64_NoGaps_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_f64_Int64_MinInt64_NoGaps_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_f64_Int64_MinInt64_NoGaps_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	f64.Leave()
+	return sure
 }
 
 func settle_f64_Int64_MinInt64_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -4968,22 +5752,24 @@ func settle_f64_Int64_MinInt64_Masked_plain(s *kernel.Spreads, n int, pivoting k
 	return again
 }
 
-func finish_f64_Int64_MinInt64_Masked_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_Int64_MinInt64_Masked_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_f64_Int64_MinInt64_Masked_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_Int64_MinInt64_Masked_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -5009,7 +5795,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_Int64_MinInt64_Masked_plain][gaps_f64_Int64_MinInt64_Masked_plain] = kernel.SpreadLoops{Along: along_f64_Int64_MinInt64_Masked_plain, Across: across_f64_Int64_MinInt64_Masked_plain, Settle: settle_f64_Int64_MinInt64_Masked_plain, Finish: finish_f64_Int64_MinInt64_Masked_plain}
+	kernel.Tiers[f64.Tier].Spread[element_f64_Int64_MinInt64_Masked_plain][gaps_f64_Int64_MinInt64_Masked_plain] = kernel.SpreadLoops{Along: along_f64_Int64_MinInt64_Masked_plain, Across: across_f64_Int64_MinInt64_Masked_plain, Settle: settle_f64_Int64_MinInt64_Masked_plain, Finish: finish_f64_Int64_MinInt64_Masked_plain, Whole: whole_f64_Int64_MinInt64_Masked_plain}
 }
 
 func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -5307,9 +6093,9 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 
 func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_Int64_MinInt64_Masked_plain, block_f64_Int64_MinInt64_Masked_plain)
-	rest, own := whole%block_f64_Int64_MinInt64_Masked_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_Int64_MinInt64_Masked_plain, block_f64_Int64_MinInt64_Masked_plain)
+	rest, own := vectors%block_f64_Int64_MinInt64_Masked_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -5347,7 +6133,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_Int64_MinInt64_Masked_plain && whole > 0 {
+				if precise_f64_Int64_MinInt64_Masked_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5370,9 +6156,9 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_Int64_MinInt64_Masked_plain, 1)*step_f64_Int64_MinInt64_Masked_plain, min(whole, block_f64_Int64_MinInt64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_f64_Int64_MinInt64_Masked_plain, 1)*step_f64_Int64_MinInt64_Masked_plain, min(vectors, block_f64_Int64_MinInt64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_Masked_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_Int64_MinInt64_Masked_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_Int64_MinInt64_Masked_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -5587,7 +6373,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Int64_MinInt64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_Int64_MinInt64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -5607,7 +6393,7 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_Int64_MinInt64_Masked_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_Int64_MinInt64_Masked_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -5631,6 +6417,116 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 		}
 	}
 	f64.Leave()
+}
+
+func whole_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_Int64_MinInt64_Masked_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_Int64_MinInt64_Masked_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_f64_Int64_MinInt64_Masked_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_f64_Int64_MinInt64_Masked_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_f64_Int64_MinInt64_Masked_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	f64.Leave()
+	return sure
 }
 
 func settle_f64_Uint64_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -5670,22 +6566,24 @@ func settle_f64_Uint64_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pi
 	return again
 }
 
-func finish_f64_Uint64_NoGaps_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_Uint64_NoGaps_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_f64_Uint64_NoGaps_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_Uint64_NoGaps_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -5711,7 +6609,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_Uint64_NoGaps_plain][gaps_f64_Uint64_NoGaps_plain] = kernel.SpreadLoops{Along: along_f64_Uint64_NoGaps_plain, Across: across_f64_Uint64_NoGaps_plain, Settle: settle_f64_Uint64_NoGaps_plain, Finish: finish_f64_Uint64_NoGaps_plain}
+	kernel.Tiers[f64.Tier].Spread[element_f64_Uint64_NoGaps_plain][gaps_f64_Uint64_NoGaps_plain] = kernel.SpreadLoops{Along: along_f64_Uint64_NoGaps_plain, Across: across_f64_Uint64_NoGaps_plain, Settle: settle_f64_Uint64_NoGaps_plain, Finish: finish_f64_Uint64_NoGaps_plain, Whole: whole_f64_Uint64_NoGaps_plain}
 }
 
 func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -6009,9 +6907,9 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 
 func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_Uint64_NoGaps_plain, block_f64_Uint64_NoGaps_plain)
-	rest, own := whole%block_f64_Uint64_NoGaps_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_Uint64_NoGaps_plain, block_f64_Uint64_NoGaps_plain)
+	rest, own := vectors%block_f64_Uint64_NoGaps_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -6049,7 +6947,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_Uint64_NoGaps_plain && whole > 0 {
+				if precise_f64_Uint64_NoGaps_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6072,9 +6970,9 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_Uint64_NoGaps_plain, 1)*step_f64_Uint64_NoGaps_plain, min(whole, block_f64_Uint64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_f64_Uint64_NoGaps_plain, 1)*step_f64_Uint64_NoGaps_plain, min(vectors, block_f64_Uint64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Uint64_NoGaps_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_Uint64_NoGaps_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_Uint64_NoGaps_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -6289,7 +7187,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Uint64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_Uint64_NoGaps_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6309,7 +7207,7 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_Uint64_NoGaps_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_Uint64_NoGaps_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -6333,6 +7231,116 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 		}
 	}
 	f64.Leave()
+}
+
+func whole_f64_Uint64_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_Uint64_NoGaps_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_Uint64_NoGaps_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_f64_Uint64_NoGaps_plain != f64.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_Uint64_NoGaps_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_f64_Uint64_NoGaps_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_f64_Uint64_NoGaps_plain != f64.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_f64_Uint64_NoGaps_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_f64_Uint64_NoGaps_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	f64.Leave()
+	return sure
 }
 
 func settle_f64_Uint64_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -6372,22 +7380,24 @@ func settle_f64_Uint64_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pi
 	return again
 }
 
-func finish_f64_Uint64_Masked_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_f64_Uint64_Masked_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_f64_Uint64_Masked_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_Uint64_Masked_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -6413,7 +7423,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[f64.Tier].Spread[element_f64_Uint64_Masked_plain][gaps_f64_Uint64_Masked_plain] = kernel.SpreadLoops{Along: along_f64_Uint64_Masked_plain, Across: across_f64_Uint64_Masked_plain, Settle: settle_f64_Uint64_Masked_plain, Finish: finish_f64_Uint64_Masked_plain}
+	kernel.Tiers[f64.Tier].Spread[element_f64_Uint64_Masked_plain][gaps_f64_Uint64_Masked_plain] = kernel.SpreadLoops{Along: along_f64_Uint64_Masked_plain, Across: across_f64_Uint64_Masked_plain, Settle: settle_f64_Uint64_Masked_plain, Finish: finish_f64_Uint64_Masked_plain, Whole: whole_f64_Uint64_Masked_plain}
 }
 
 func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -6711,9 +7721,9 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 
 func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_f64_Uint64_Masked_plain, block_f64_Uint64_Masked_plain)
-	rest, own := whole%block_f64_Uint64_Masked_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_f64_Uint64_Masked_plain, block_f64_Uint64_Masked_plain)
+	rest, own := vectors%block_f64_Uint64_Masked_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -6751,7 +7761,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					}(unsafe.Add(start, first*f64.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_f64_Uint64_Masked_plain && whole > 0 {
+				if precise_f64_Uint64_Masked_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -6774,9 +7784,9 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_f64_Uint64_Masked_plain, 1)*step_f64_Uint64_Masked_plain, min(whole, block_f64_Uint64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_f64_Uint64_Masked_plain, 1)*step_f64_Uint64_Masked_plain, min(vectors, block_f64_Uint64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_f64_Uint64_Masked_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_f64_Uint64_Masked_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_f64_Uint64_Masked_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -6991,7 +8001,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_f64_Uint64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_f64_Uint64_Masked_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7011,7 +8021,7 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_f64_Uint64_Masked_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_f64_Uint64_Masked_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -7035,6 +8045,116 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 		}
 	}
 	f64.Leave()
+}
+
+func whole_f64_Uint64_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*f64.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_f64_Uint64_Masked_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := f64.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_f64_Uint64_Masked_plain != f64.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := f64.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_f64_Uint64_Masked_plain != f64.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_f64_Uint64_Masked_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_f64_Uint64_Masked_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := f64.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_f64_Uint64_Masked_plain != f64.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_f64_Uint64_Masked_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_f64_Uint64_Masked_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	f64.Leave()
+	return sure
 }
 
 func settle_i8_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -7074,22 +8194,24 @@ func settle_i8_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 	return again
 }
 
-func finish_i8_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_i8_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_i8_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_i8_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -7115,7 +8237,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i8.Tier].Spread[element_i8_plain][gaps_i8_plain] = kernel.SpreadLoops{Along: along_i8_plain, Across: across_i8_plain, Settle: settle_i8_plain, Finish: finish_i8_plain}
+	kernel.Tiers[i8.Tier].Spread[element_i8_plain][gaps_i8_plain] = kernel.SpreadLoops{Along: along_i8_plain, Across: across_i8_plain, Settle: settle_i8_plain, Finish: finish_i8_plain, Whole: whole_i8_plain}
 }
 
 func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -7413,9 +8535,9 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 
 func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_i8_plain, block_i8_plain)
-	rest, own := whole%block_i8_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_i8_plain, block_i8_plain)
+	rest, own := vectors%block_i8_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -7453,7 +8575,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}(unsafe.Add(start, first*i8.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_i8_plain && whole > 0 {
+				if precise_i8_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7476,9 +8598,9 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_i8_plain, 1)*step_i8_plain, min(whole, block_i8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_i8_plain, 1)*step_i8_plain, min(vectors, block_i8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_i8_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_i8_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_i8_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -7693,7 +8815,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_i8_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_i8_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -7713,7 +8835,7 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_i8_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_i8_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -7737,6 +8859,116 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 		}
 	}
 	i8.Leave()
+}
+
+func whole_i8_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i8.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_i8_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i8.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+							present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i8_plain != i8.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := i8.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_i8_plain != i8.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_i8_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_i8_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_i8_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i8_plain != i8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_i8_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_i8_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	i8.Leave()
+	return sure
 }
 
 func settle_u8_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -7776,22 +9008,24 @@ func settle_u8_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 	return again
 }
 
-func finish_u8_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_u8_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_u8_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_u8_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -7817,7 +9051,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[u8.Tier].Spread[element_u8_plain][gaps_u8_plain] = kernel.SpreadLoops{Along: along_u8_plain, Across: across_u8_plain, Settle: settle_u8_plain, Finish: finish_u8_plain}
+	kernel.Tiers[u8.Tier].Spread[element_u8_plain][gaps_u8_plain] = kernel.SpreadLoops{Along: along_u8_plain, Across: across_u8_plain, Settle: settle_u8_plain, Finish: finish_u8_plain, Whole: whole_u8_plain}
 }
 
 func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -8115,9 +9349,9 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 
 func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_u8_plain, block_u8_plain)
-	rest, own := whole%block_u8_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_u8_plain, block_u8_plain)
+	rest, own := vectors%block_u8_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -8155,7 +9389,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}(unsafe.Add(start, first*u8.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_u8_plain && whole > 0 {
+				if precise_u8_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8178,9 +9412,9 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_u8_plain, 1)*step_u8_plain, min(whole, block_u8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_u8_plain, 1)*step_u8_plain, min(vectors, block_u8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_u8_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_u8_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_u8_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -8395,7 +9629,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_u8_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_u8_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8415,7 +9649,7 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_u8_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_u8_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -8439,6 +9673,116 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 		}
 	}
 	u8.Leave()
+}
+
+func whole_u8_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*u8.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_u8_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u8.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+							present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_u8_plain != u8.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := u8.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_u8_plain != u8.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_u8_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_u8_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_u8_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u8.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u8_plain != u8.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u8_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_u8_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_u8_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	u8.Leave()
+	return sure
 }
 
 func settle_i16_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -8478,22 +9822,24 @@ func settle_i16_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again
 	return again
 }
 
-func finish_i16_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_i16_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_i16_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_i16_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -8519,7 +9865,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i16.Tier].Spread[element_i16_plain][gaps_i16_plain] = kernel.SpreadLoops{Along: along_i16_plain, Across: across_i16_plain, Settle: settle_i16_plain, Finish: finish_i16_plain}
+	kernel.Tiers[i16.Tier].Spread[element_i16_plain][gaps_i16_plain] = kernel.SpreadLoops{Along: along_i16_plain, Across: across_i16_plain, Settle: settle_i16_plain, Finish: finish_i16_plain, Whole: whole_i16_plain}
 }
 
 func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -8817,9 +10163,9 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 
 func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_i16_plain, block_i16_plain)
-	rest, own := whole%block_i16_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_i16_plain, block_i16_plain)
+	rest, own := vectors%block_i16_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -8857,7 +10203,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}(unsafe.Add(start, first*i16.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_i16_plain && whole > 0 {
+				if precise_i16_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -8880,9 +10226,9 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_i16_plain, 1)*step_i16_plain, min(whole, block_i16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_i16_plain, 1)*step_i16_plain, min(vectors, block_i16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_i16_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_i16_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_i16_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -9097,7 +10443,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_i16_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_i16_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9117,7 +10463,7 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_i16_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_i16_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -9141,6 +10487,116 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 		}
 	}
 	i16.Leave()
+}
+
+func whole_i16_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i16.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_i16_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i16.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+							present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i16_plain != i16.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := i16.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_i16_plain != i16.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_i16_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_i16_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_i16_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i16_plain != i16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_i16_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_i16_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	i16.Leave()
+	return sure
 }
 
 func settle_u16_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -9180,22 +10636,24 @@ func settle_u16_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again
 	return again
 }
 
-func finish_u16_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_u16_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_u16_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_u16_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -9221,7 +10679,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[u16.Tier].Spread[element_u16_plain][gaps_u16_plain] = kernel.SpreadLoops{Along: along_u16_plain, Across: across_u16_plain, Settle: settle_u16_plain, Finish: finish_u16_plain}
+	kernel.Tiers[u16.Tier].Spread[element_u16_plain][gaps_u16_plain] = kernel.SpreadLoops{Along: along_u16_plain, Across: across_u16_plain, Settle: settle_u16_plain, Finish: finish_u16_plain, Whole: whole_u16_plain}
 }
 
 func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -9519,9 +10977,9 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 
 func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_u16_plain, block_u16_plain)
-	rest, own := whole%block_u16_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_u16_plain, block_u16_plain)
+	rest, own := vectors%block_u16_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -9559,7 +11017,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}(unsafe.Add(start, first*u16.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_u16_plain && whole > 0 {
+				if precise_u16_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9582,9 +11040,9 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_u16_plain, 1)*step_u16_plain, min(whole, block_u16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_u16_plain, 1)*step_u16_plain, min(vectors, block_u16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_u16_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_u16_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_u16_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -9799,7 +11257,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_u16_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_u16_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -9819,7 +11277,7 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_u16_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_u16_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -9843,6 +11301,116 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 		}
 	}
 	u16.Leave()
+}
+
+func whole_u16_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*u16.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_u16_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := u16.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+							present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_u16_plain != u16.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := u16.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_u16_plain != u16.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_u16_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_u16_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_u16_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := u16.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_u16_plain != u16.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_u16_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_u16_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_u16_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	u16.Leave()
+	return sure
 }
 
 func settle_i32_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -9882,22 +11450,24 @@ func settle_i32_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again
 	return again
 }
 
-func finish_i32_plain(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish_i32_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise_i32_plain {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+			if needsFreedom {
+				squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+			}
+			result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+			if root {
+				return f64.Sqrt(result)
+			}
+			return result
+		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_i32_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -9923,7 +11493,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[i32.Tier].Spread[element_i32_plain][gaps_i32_plain] = kernel.SpreadLoops{Along: along_i32_plain, Across: across_i32_plain, Settle: settle_i32_plain, Finish: finish_i32_plain}
+	kernel.Tiers[i32.Tier].Spread[element_i32_plain][gaps_i32_plain] = kernel.SpreadLoops{Along: along_i32_plain, Across: across_i32_plain, Settle: settle_i32_plain, Finish: finish_i32_plain, Whole: whole_i32_plain}
 }
 
 func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
@@ -10221,9 +11791,9 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 
 func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step_i32_plain, block_i32_plain)
-	rest, own := whole%block_i32_plain, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step_i32_plain, block_i32_plain)
+	rest, own := vectors%block_i32_plain, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
@@ -10261,7 +11831,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}(unsafe.Add(start, first*i32.Size), keep, one, f64.Zero())
 					return f64.SplatFirst(x)
 				}(start, t.Width, keep, one)
-				if precise_i32_plain && whole > 0 {
+				if precise_i32_plain && vectors > 0 {
 					sum, _, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
 						for k := range n {
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10284,9 +11854,9 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
 						}
 						return sum, squares, count
-					}(start, max(whole/block_i32_plain, 1)*step_i32_plain, min(whole, block_i32_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
+					}(start, max(vectors/block_i32_plain, 1)*step_i32_plain, min(vectors, block_i32_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps_i32_plain == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block_i32_plain) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block_i32_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
 						mean := f64.Add(pivot, f64.Div(sum, count))
@@ -10501,7 +12071,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 				}
 				return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-			}(unsafe.Add(start, whole*step_i32_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			}(unsafe.Add(start, vectors*step_i32_plain), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
@@ -10521,7 +12091,7 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 					}
 					return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-				}(unsafe.Add(start, (whole-rest+k)*step_i32_plain), keep, scale, offset, one, a, b, c)
+				}(unsafe.Add(start, (vectors-rest+k)*step_i32_plain), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			func(sum, lost *kernel.Plane, slot int, x, xLost f64.Vec) {
@@ -10545,4 +12115,114 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 		}
 	}
 	i32.Leave()
+}
+
+func whole_i32_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool) {
+	one, taken, root, needsFreedom := f64.Splat(1), f64.LoadSplat(unsafe.Pointer(&how.Ddof)), how.Root, how.NeedsFreedom
+	keep, rows, stride, width, last := t.Keep, t.Rows, t.RowStride, t.Width, max(t.Width-f64.Lanes, 0)
+	all, tolerated, infinity := f64.FromCount(rows), f64.Splat(2.5), f64.FromBits(i64.Splat(0x7ff<<52))
+	share, doubts := f64.Div(one, all), f64.Greater(one, one)
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			p := unsafe.Add(start, at*i32.Size)
+			offset := f64.Sub(f64.Zero(), func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found f64.Vec) {
+				if gaps_i32_plain == kernel.NoGaps {
+					rows = 1
+				}
+				for k := range rows {
+					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+						x := i32.LoadReal(p)
+						if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+							present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						}
+						if element_i32_plain != i32.Type {
+							high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+							nearest := f64.Add(high, low)
+							return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+						}
+						return f64.MulAdd(x, scale, offset), present
+					}(unsafe.Add(p, k*stride), keep, one, f64.Zero())
+					found = f64.Select(present, x, found)
+				}
+				return found
+			}(p, stride, rows, keep, one))
+			sum, squares, count := func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+				for k := range n {
+					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+							x := i32.LoadReal(p)
+							if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+							}
+							if element_i32_plain != i32.Type {
+								high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+								nearest := f64.Add(high, low)
+								return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+							}
+							return f64.MulAdd(x, scale, offset), present
+						}(p, keep, scale, offset)
+						if gaps_i32_plain != kernel.NoGaps {
+							d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+						}
+						return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+					}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+				}
+				return sum, squares, count
+			}(p, stride, rows, keep, one, offset, one)
+			if gaps_i32_plain == kernel.NoGaps {
+				count = all
+			} else {
+				share = f64.Div(one, f64.Max(count, one))
+			}
+			if precise_i32_plain {
+				doubts = f64.Either(doubts, f64.Equal(squares, infinity))
+				sum, squares, _ = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+					for k := range n {
+						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+								x := i32.LoadReal(p)
+								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+								}
+								if element_i32_plain != i32.Type {
+									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+									nearest := f64.Add(high, low)
+									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+								}
+								return f64.MulAdd(x, scale, offset), present
+							}(p, keep, scale, offset)
+							if gaps_i32_plain != kernel.NoGaps {
+								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+							}
+							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+						}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+					}
+					return sum, squares, count
+				}(p, stride, rows, keep, one, f64.Sub(offset, f64.Mul(sum, share)), one)
+			}
+			centred := f64.Sub(squares, f64.Mul(f64.Mul(sum, share), sum))
+			if precise_i32_plain {
+				doubts = f64.Either(doubts, f64.Greater(squares, f64.Mul(centred, tolerated)))
+			}
+			if result := func(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+				if needsFreedom {
+					squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+				}
+				result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+				if root {
+					return f64.Sqrt(result)
+				}
+				return result
+			}(centred, f64.Sub(count, taken), root, needsFreedom); precise_i32_plain {
+				f64.Store(out.At(group, at, 8), result)
+			} else {
+				f32.StoreReal(out.At(group, at, 4), result)
+			}
+		}
+	}
+	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
+	i32.Leave()
+	return sure
 }

@@ -23,7 +23,10 @@ import (
 	"unsafe"
 )
 
-const gaps_f32_f32_NoGaps_avx512 = kernel.NoGaps
+const (
+	gaps_f32_f32_NoGaps_avx512     = kernel.NoGaps
+	integers_f32_f32_NoGaps_avx512 = false
+)
 
 const (
 	block_f32_f32_NoGaps_avx512       = 8
@@ -38,7 +41,7 @@ func init() {
 	if f32.Type == dtype.Int64 && compensated_f32_f32_NoGaps_avx512 {
 		entry = &kernel.Tiers[f32.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f32_f32_NoGaps_avx512, Across: across_f32_f32_NoGaps_avx512}
+	*entry = kernel.SumLoops{Along: along_f32_f32_NoGaps_avx512, Across: across_f32_f32_NoGaps_avx512, Whole: whole_f32_f32_NoGaps_avx512}
 }
 
 func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -48,147 +51,149 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f32.LoadTerm(p)
+						if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -249,14 +254,14 @@ func addTo_f32_f32_NoGaps_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f32_f32_NoGaps_avx512, block_f32_f32_NoGaps_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_f32_f32_NoGaps_avx512, block_f32_f32_NoGaps_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f32_f32_NoGaps_avx512*block_f32_f32_NoGaps_avx512*step_f32_f32_NoGaps_avx512), unsafe.Add(start, whole*step_f32_f32_NoGaps_avx512)
+			rest, last := unsafe.Add(start, vectors/block_f32_f32_NoGaps_avx512*block_f32_f32_NoGaps_avx512*step_f32_f32_NoGaps_avx512), unsafe.Add(start, vectors*step_f32_f32_NoGaps_avx512)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -435,7 +440,7 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_f32_f32_NoGaps_avx512, whole, keep, f32.Lanes))
+				}(start, step_f32_f32_NoGaps_avx512, vectors, keep, f32.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -468,7 +473,184 @@ func along_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_f32_f32_SkipNaN_avx512 = kernel.SkipNaN
+func whole_f32_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+			if !counted_f32_f32_NoGaps_avx512 {
+				count = all
+			}
+
+			if mayOverflow_f32_f32_NoGaps_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if f32.Type == dtype.Float16 {
+				sum = sum.Mul(f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+		}
+	}
+	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_f32_f32_SkipNaN_avx512     = kernel.SkipNaN
+	integers_f32_f32_SkipNaN_avx512 = false
+)
 
 const (
 	block_f32_f32_SkipNaN_avx512       = 8
@@ -483,7 +665,7 @@ func init() {
 	if f32.Type == dtype.Int64 && compensated_f32_f32_SkipNaN_avx512 {
 		entry = &kernel.Tiers[f32.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f32_f32_SkipNaN_avx512, Across: across_f32_f32_SkipNaN_avx512}
+	*entry = kernel.SumLoops{Along: along_f32_f32_SkipNaN_avx512, Across: across_f32_f32_SkipNaN_avx512, Whole: whole_f32_f32_SkipNaN_avx512}
 }
 
 func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -493,147 +675,149 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f32.LoadTerm(p)
+						if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -694,14 +878,14 @@ func addTo_f32_f32_SkipNaN_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f32_f32_SkipNaN_avx512, block_f32_f32_SkipNaN_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_f32_f32_SkipNaN_avx512, block_f32_f32_SkipNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f32_f32_SkipNaN_avx512*block_f32_f32_SkipNaN_avx512*step_f32_f32_SkipNaN_avx512), unsafe.Add(start, whole*step_f32_f32_SkipNaN_avx512)
+			rest, last := unsafe.Add(start, vectors/block_f32_f32_SkipNaN_avx512*block_f32_f32_SkipNaN_avx512*step_f32_f32_SkipNaN_avx512), unsafe.Add(start, vectors*step_f32_f32_SkipNaN_avx512)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -880,7 +1064,7 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_f32_f32_SkipNaN_avx512, whole, keep, f32.Lanes))
+				}(start, step_f32_f32_SkipNaN_avx512, vectors, keep, f32.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -913,7 +1097,184 @@ func along_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_f32_f32_CountedNaN_avx512 = kernel.CountedNaN
+func whole_f32_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+			if !counted_f32_f32_SkipNaN_avx512 {
+				count = all
+			}
+
+			if mayOverflow_f32_f32_SkipNaN_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if f32.Type == dtype.Float16 {
+				sum = sum.Mul(f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+		}
+	}
+	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_f32_f32_CountedNaN_avx512     = kernel.CountedNaN
+	integers_f32_f32_CountedNaN_avx512 = false
+)
 
 const (
 	block_f32_f32_CountedNaN_avx512       = 8
@@ -928,7 +1289,7 @@ func init() {
 	if f32.Type == dtype.Int64 && compensated_f32_f32_CountedNaN_avx512 {
 		entry = &kernel.Tiers[f32.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f32_f32_CountedNaN_avx512, Across: across_f32_f32_CountedNaN_avx512}
+	*entry = kernel.SumLoops{Along: along_f32_f32_CountedNaN_avx512, Across: across_f32_f32_CountedNaN_avx512, Whole: whole_f32_f32_CountedNaN_avx512}
 }
 
 func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -938,147 +1299,149 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f32.LoadTerm(p)
+						if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -1139,14 +1502,14 @@ func addTo_f32_f32_CountedNaN_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f32_f32_CountedNaN_avx512, block_f32_f32_CountedNaN_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_f32_f32_CountedNaN_avx512, block_f32_f32_CountedNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f32_f32_CountedNaN_avx512*block_f32_f32_CountedNaN_avx512*step_f32_f32_CountedNaN_avx512), unsafe.Add(start, whole*step_f32_f32_CountedNaN_avx512)
+			rest, last := unsafe.Add(start, vectors/block_f32_f32_CountedNaN_avx512*block_f32_f32_CountedNaN_avx512*step_f32_f32_CountedNaN_avx512), unsafe.Add(start, vectors*step_f32_f32_CountedNaN_avx512)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -1325,7 +1688,7 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_f32_f32_CountedNaN_avx512, whole, keep, f32.Lanes))
+				}(start, step_f32_f32_CountedNaN_avx512, vectors, keep, f32.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1358,7 +1721,184 @@ func along_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_f32_f32_Masked_avx512 = kernel.Masked
+func whole_f32_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+			if !counted_f32_f32_CountedNaN_avx512 {
+				count = all
+			}
+
+			if mayOverflow_f32_f32_CountedNaN_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if f32.Type == dtype.Float16 {
+				sum = sum.Mul(f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+		}
+	}
+	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_f32_f32_Masked_avx512     = kernel.Masked
+	integers_f32_f32_Masked_avx512 = false
+)
 
 const (
 	block_f32_f32_Masked_avx512       = 8
@@ -1373,7 +1913,7 @@ func init() {
 	if f32.Type == dtype.Int64 && compensated_f32_f32_Masked_avx512 {
 		entry = &kernel.Tiers[f32.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f32_f32_Masked_avx512, Across: across_f32_f32_Masked_avx512}
+	*entry = kernel.SumLoops{Along: along_f32_f32_Masked_avx512, Across: across_f32_f32_Masked_avx512, Whole: whole_f32_f32_Masked_avx512}
 }
 
 func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -1383,147 +1923,149 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f32.LoadTerm(p)
+						if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -1584,14 +2126,14 @@ func addTo_f32_f32_Masked_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f32_f32_Masked_avx512, block_f32_f32_Masked_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_f32_f32_Masked_avx512, block_f32_f32_Masked_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f32_f32_Masked_avx512*block_f32_f32_Masked_avx512*step_f32_f32_Masked_avx512), unsafe.Add(start, whole*step_f32_f32_Masked_avx512)
+			rest, last := unsafe.Add(start, vectors/block_f32_f32_Masked_avx512*block_f32_f32_Masked_avx512*step_f32_f32_Masked_avx512), unsafe.Add(start, vectors*step_f32_f32_Masked_avx512)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -1770,7 +2312,7 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_f32_f32_Masked_avx512, whole, keep, f32.Lanes))
+				}(start, step_f32_f32_Masked_avx512, vectors, keep, f32.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1803,7 +2345,184 @@ func along_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_f64_f64_NoGaps_avx512 = kernel.NoGaps
+func whole_f32_f32_Masked_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+			if !counted_f32_f32_Masked_avx512 {
+				count = all
+			}
+
+			if mayOverflow_f32_f32_Masked_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if f32.Type == dtype.Float16 {
+				sum = sum.Mul(f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+		}
+	}
+	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_f64_f64_NoGaps_avx512     = kernel.NoGaps
+	integers_f64_f64_NoGaps_avx512 = false
+)
 
 const (
 	block_f64_f64_NoGaps_avx512       = 8
@@ -1818,7 +2537,7 @@ func init() {
 	if f64.Type == dtype.Int64 && compensated_f64_f64_NoGaps_avx512 {
 		entry = &kernel.Tiers[f64.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f64_f64_NoGaps_avx512, Across: across_f64_f64_NoGaps_avx512}
+	*entry = kernel.SumLoops{Along: along_f64_f64_NoGaps_avx512, Across: across_f64_f64_NoGaps_avx512, Whole: whole_f64_f64_NoGaps_avx512}
 }
 
 func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -1828,147 +2547,149 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+						x = f64.LoadTerm(p)
+						if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f64.Lanes {
 					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
@@ -2029,14 +2750,14 @@ func addTo_f64_f64_NoGaps_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	lastLanes := t.Width - whole*f64.Lanes
+	vectors := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - vectors*f64.Lanes
 	own := f64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f64_f64_NoGaps_avx512, block_f64_f64_NoGaps_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_f64_f64_NoGaps_avx512, block_f64_f64_NoGaps_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f64_f64_NoGaps_avx512*block_f64_f64_NoGaps_avx512*step_f64_f64_NoGaps_avx512), unsafe.Add(start, whole*step_f64_f64_NoGaps_avx512)
+			rest, last := unsafe.Add(start, vectors/block_f64_f64_NoGaps_avx512*block_f64_f64_NoGaps_avx512*step_f64_f64_NoGaps_avx512), unsafe.Add(start, vectors*step_f64_f64_NoGaps_avx512)
 			var sum, lost f64.Vec
 			var count f64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -2215,7 +2936,7 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_f64_f64_NoGaps_avx512, whole, keep, f64.Lanes))
+				}(start, step_f64_f64_NoGaps_avx512, vectors, keep, f64.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2248,7 +2969,184 @@ func along_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_f64_f64_SkipNaN_avx512 = kernel.SkipNaN
+func whole_f64_f64_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f64.Lanes, 0), f64.Prefix(t.Width)
+	all, unfinite := f64.Zero(), f64.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+			if !counted_f64_f64_NoGaps_avx512 {
+				count = all
+			}
+
+			if mayOverflow_f64_f64_NoGaps_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if f64.Type == dtype.Float16 {
+				sum = sum.Mul(f64.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+		}
+	}
+	sure = !(own.And(f64.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_f64_f64_SkipNaN_avx512     = kernel.SkipNaN
+	integers_f64_f64_SkipNaN_avx512 = false
+)
 
 const (
 	block_f64_f64_SkipNaN_avx512       = 8
@@ -2263,7 +3161,7 @@ func init() {
 	if f64.Type == dtype.Int64 && compensated_f64_f64_SkipNaN_avx512 {
 		entry = &kernel.Tiers[f64.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f64_f64_SkipNaN_avx512, Across: across_f64_f64_SkipNaN_avx512}
+	*entry = kernel.SumLoops{Along: along_f64_f64_SkipNaN_avx512, Across: across_f64_f64_SkipNaN_avx512, Whole: whole_f64_f64_SkipNaN_avx512}
 }
 
 func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -2273,147 +3171,149 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+						x = f64.LoadTerm(p)
+						if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f64.Lanes {
 					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
@@ -2474,14 +3374,14 @@ func addTo_f64_f64_SkipNaN_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	lastLanes := t.Width - whole*f64.Lanes
+	vectors := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - vectors*f64.Lanes
 	own := f64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f64_f64_SkipNaN_avx512, block_f64_f64_SkipNaN_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_f64_f64_SkipNaN_avx512, block_f64_f64_SkipNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f64_f64_SkipNaN_avx512*block_f64_f64_SkipNaN_avx512*step_f64_f64_SkipNaN_avx512), unsafe.Add(start, whole*step_f64_f64_SkipNaN_avx512)
+			rest, last := unsafe.Add(start, vectors/block_f64_f64_SkipNaN_avx512*block_f64_f64_SkipNaN_avx512*step_f64_f64_SkipNaN_avx512), unsafe.Add(start, vectors*step_f64_f64_SkipNaN_avx512)
 			var sum, lost f64.Vec
 			var count f64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -2660,7 +3560,7 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_f64_f64_SkipNaN_avx512, whole, keep, f64.Lanes))
+				}(start, step_f64_f64_SkipNaN_avx512, vectors, keep, f64.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2693,7 +3593,184 @@ func along_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_f64_f64_CountedNaN_avx512 = kernel.CountedNaN
+func whole_f64_f64_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f64.Lanes, 0), f64.Prefix(t.Width)
+	all, unfinite := f64.Zero(), f64.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+			if !counted_f64_f64_SkipNaN_avx512 {
+				count = all
+			}
+
+			if mayOverflow_f64_f64_SkipNaN_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if f64.Type == dtype.Float16 {
+				sum = sum.Mul(f64.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+		}
+	}
+	sure = !(own.And(f64.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_f64_f64_CountedNaN_avx512     = kernel.CountedNaN
+	integers_f64_f64_CountedNaN_avx512 = false
+)
 
 const (
 	block_f64_f64_CountedNaN_avx512       = 8
@@ -2708,7 +3785,7 @@ func init() {
 	if f64.Type == dtype.Int64 && compensated_f64_f64_CountedNaN_avx512 {
 		entry = &kernel.Tiers[f64.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f64_f64_CountedNaN_avx512, Across: across_f64_f64_CountedNaN_avx512}
+	*entry = kernel.SumLoops{Along: along_f64_f64_CountedNaN_avx512, Across: across_f64_f64_CountedNaN_avx512, Whole: whole_f64_f64_CountedNaN_avx512}
 }
 
 func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -2718,147 +3795,149 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+						x = f64.LoadTerm(p)
+						if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f64.Lanes {
 					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
@@ -2919,14 +3998,14 @@ func addTo_f64_f64_CountedNaN_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	lastLanes := t.Width - whole*f64.Lanes
+	vectors := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - vectors*f64.Lanes
 	own := f64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f64_f64_CountedNaN_avx512, block_f64_f64_CountedNaN_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_f64_f64_CountedNaN_avx512, block_f64_f64_CountedNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f64_f64_CountedNaN_avx512*block_f64_f64_CountedNaN_avx512*step_f64_f64_CountedNaN_avx512), unsafe.Add(start, whole*step_f64_f64_CountedNaN_avx512)
+			rest, last := unsafe.Add(start, vectors/block_f64_f64_CountedNaN_avx512*block_f64_f64_CountedNaN_avx512*step_f64_f64_CountedNaN_avx512), unsafe.Add(start, vectors*step_f64_f64_CountedNaN_avx512)
 			var sum, lost f64.Vec
 			var count f64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -3105,7 +4184,7 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_f64_f64_CountedNaN_avx512, whole, keep, f64.Lanes))
+				}(start, step_f64_f64_CountedNaN_avx512, vectors, keep, f64.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3138,7 +4217,184 @@ func along_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_f64_f64_Masked_avx512 = kernel.Masked
+func whole_f64_f64_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f64.Lanes, 0), f64.Prefix(t.Width)
+	all, unfinite := f64.Zero(), f64.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+			if !counted_f64_f64_CountedNaN_avx512 {
+				count = all
+			}
+
+			if mayOverflow_f64_f64_CountedNaN_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if f64.Type == dtype.Float16 {
+				sum = sum.Mul(f64.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+		}
+	}
+	sure = !(own.And(f64.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_f64_f64_Masked_avx512     = kernel.Masked
+	integers_f64_f64_Masked_avx512 = false
+)
 
 const (
 	block_f64_f64_Masked_avx512       = 8
@@ -3153,7 +4409,7 @@ func init() {
 	if f64.Type == dtype.Int64 && compensated_f64_f64_Masked_avx512 {
 		entry = &kernel.Tiers[f64.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f64_f64_Masked_avx512, Across: across_f64_f64_Masked_avx512}
+	*entry = kernel.SumLoops{Along: along_f64_f64_Masked_avx512, Across: across_f64_f64_Masked_avx512, Whole: whole_f64_f64_Masked_avx512}
 }
 
 func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -3163,147 +4419,149 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+						x = f64.LoadTerm(p)
+						if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f64.Lanes {
 					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
@@ -3364,14 +4622,14 @@ func addTo_f64_f64_Masked_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	lastLanes := t.Width - whole*f64.Lanes
+	vectors := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - vectors*f64.Lanes
 	own := f64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f64_f64_Masked_avx512, block_f64_f64_Masked_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_f64_f64_Masked_avx512, block_f64_f64_Masked_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f64_f64_Masked_avx512*block_f64_f64_Masked_avx512*step_f64_f64_Masked_avx512), unsafe.Add(start, whole*step_f64_f64_Masked_avx512)
+			rest, last := unsafe.Add(start, vectors/block_f64_f64_Masked_avx512*block_f64_f64_Masked_avx512*step_f64_f64_Masked_avx512), unsafe.Add(start, vectors*step_f64_f64_Masked_avx512)
 			var sum, lost f64.Vec
 			var count f64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -3550,7 +4808,7 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_f64_f64_Masked_avx512, whole, keep, f64.Lanes))
+				}(start, step_f64_f64_Masked_avx512, vectors, keep, f64.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3583,7 +4841,184 @@ func along_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_f16_f32_NoGaps_avx512 = kernel.NoGaps
+func whole_f64_f64_Masked_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f64.Lanes, 0), f64.Prefix(t.Width)
+	all, unfinite := f64.Zero(), f64.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+			if !counted_f64_f64_Masked_avx512 {
+				count = all
+			}
+
+			if mayOverflow_f64_f64_Masked_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if f64.Type == dtype.Float16 {
+				sum = sum.Mul(f64.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+		}
+	}
+	sure = !(own.And(f64.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_f16_f32_NoGaps_avx512     = kernel.NoGaps
+	integers_f16_f32_NoGaps_avx512 = false
+)
 
 const (
 	block_f16_f32_NoGaps_avx512       = 8
@@ -3598,7 +5033,7 @@ func init() {
 	if f16.Type == dtype.Int64 && compensated_f16_f32_NoGaps_avx512 {
 		entry = &kernel.Tiers[f16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f16_f32_NoGaps_avx512, Across: across_f16_f32_NoGaps_avx512}
+	*entry = kernel.SumLoops{Along: along_f16_f32_NoGaps_avx512, Across: across_f16_f32_NoGaps_avx512, Whole: whole_f16_f32_NoGaps_avx512}
 }
 
 func across_f16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -3608,147 +5043,149 @@ func across_f16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f16.LoadTerm(p)
-					if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f16.LoadTerm(p)
+						if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+							present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -3809,14 +5246,14 @@ func addTo_f16_f32_NoGaps_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_f16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f16_f32_NoGaps_avx512, block_f16_f32_NoGaps_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_f16_f32_NoGaps_avx512, block_f16_f32_NoGaps_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f16_f32_NoGaps_avx512*block_f16_f32_NoGaps_avx512*step_f16_f32_NoGaps_avx512), unsafe.Add(start, whole*step_f16_f32_NoGaps_avx512)
+			rest, last := unsafe.Add(start, vectors/block_f16_f32_NoGaps_avx512*block_f16_f32_NoGaps_avx512*step_f16_f32_NoGaps_avx512), unsafe.Add(start, vectors*step_f16_f32_NoGaps_avx512)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -3995,7 +5432,7 @@ func along_f16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_f16_f32_NoGaps_avx512, whole, keep, f32.Lanes))
+				}(start, step_f16_f32_NoGaps_avx512, vectors, keep, f32.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4028,7 +5465,184 @@ func along_f16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_f16_f32_SkipNaN_avx512 = kernel.SkipNaN
+func whole_f16_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+			if !counted_f16_f32_NoGaps_avx512 {
+				count = all
+			}
+
+			if mayOverflow_f16_f32_NoGaps_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if f16.Type == dtype.Float16 {
+				sum = sum.Mul(f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+		}
+	}
+	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_f16_f32_SkipNaN_avx512     = kernel.SkipNaN
+	integers_f16_f32_SkipNaN_avx512 = false
+)
 
 const (
 	block_f16_f32_SkipNaN_avx512       = 8
@@ -4043,7 +5657,7 @@ func init() {
 	if f16.Type == dtype.Int64 && compensated_f16_f32_SkipNaN_avx512 {
 		entry = &kernel.Tiers[f16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f16_f32_SkipNaN_avx512, Across: across_f16_f32_SkipNaN_avx512}
+	*entry = kernel.SumLoops{Along: along_f16_f32_SkipNaN_avx512, Across: across_f16_f32_SkipNaN_avx512, Whole: whole_f16_f32_SkipNaN_avx512}
 }
 
 func across_f16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -4053,147 +5667,149 @@ func across_f16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f16.LoadTerm(p)
-					if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f16.LoadTerm(p)
+						if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+							present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -4254,14 +5870,14 @@ func addTo_f16_f32_SkipNaN_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_f16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f16_f32_SkipNaN_avx512, block_f16_f32_SkipNaN_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_f16_f32_SkipNaN_avx512, block_f16_f32_SkipNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f16_f32_SkipNaN_avx512*block_f16_f32_SkipNaN_avx512*step_f16_f32_SkipNaN_avx512), unsafe.Add(start, whole*step_f16_f32_SkipNaN_avx512)
+			rest, last := unsafe.Add(start, vectors/block_f16_f32_SkipNaN_avx512*block_f16_f32_SkipNaN_avx512*step_f16_f32_SkipNaN_avx512), unsafe.Add(start, vectors*step_f16_f32_SkipNaN_avx512)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -4440,7 +6056,7 @@ func along_f16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_f16_f32_SkipNaN_avx512, whole, keep, f32.Lanes))
+				}(start, step_f16_f32_SkipNaN_avx512, vectors, keep, f32.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4473,7 +6089,184 @@ func along_f16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_f16_f32_CountedNaN_avx512 = kernel.CountedNaN
+func whole_f16_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+			if !counted_f16_f32_SkipNaN_avx512 {
+				count = all
+			}
+
+			if mayOverflow_f16_f32_SkipNaN_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if f16.Type == dtype.Float16 {
+				sum = sum.Mul(f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+		}
+	}
+	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_f16_f32_CountedNaN_avx512     = kernel.CountedNaN
+	integers_f16_f32_CountedNaN_avx512 = false
+)
 
 const (
 	block_f16_f32_CountedNaN_avx512       = 8
@@ -4488,7 +6281,7 @@ func init() {
 	if f16.Type == dtype.Int64 && compensated_f16_f32_CountedNaN_avx512 {
 		entry = &kernel.Tiers[f16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f16_f32_CountedNaN_avx512, Across: across_f16_f32_CountedNaN_avx512}
+	*entry = kernel.SumLoops{Along: along_f16_f32_CountedNaN_avx512, Across: across_f16_f32_CountedNaN_avx512, Whole: whole_f16_f32_CountedNaN_avx512}
 }
 
 func across_f16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -4498,147 +6291,149 @@ func across_f16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f16.LoadTerm(p)
-					if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f16.LoadTerm(p)
+						if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+							present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -4699,14 +6494,14 @@ func addTo_f16_f32_CountedNaN_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_f16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f16_f32_CountedNaN_avx512, block_f16_f32_CountedNaN_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_f16_f32_CountedNaN_avx512, block_f16_f32_CountedNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f16_f32_CountedNaN_avx512*block_f16_f32_CountedNaN_avx512*step_f16_f32_CountedNaN_avx512), unsafe.Add(start, whole*step_f16_f32_CountedNaN_avx512)
+			rest, last := unsafe.Add(start, vectors/block_f16_f32_CountedNaN_avx512*block_f16_f32_CountedNaN_avx512*step_f16_f32_CountedNaN_avx512), unsafe.Add(start, vectors*step_f16_f32_CountedNaN_avx512)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -4885,7 +6680,7 @@ func along_f16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_f16_f32_CountedNaN_avx512, whole, keep, f32.Lanes))
+				}(start, step_f16_f32_CountedNaN_avx512, vectors, keep, f32.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4918,7 +6713,184 @@ func along_f16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_bf16_f32_NoGaps_avx512 = kernel.NoGaps
+func whole_f16_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+			if !counted_f16_f32_CountedNaN_avx512 {
+				count = all
+			}
+
+			if mayOverflow_f16_f32_CountedNaN_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if f16.Type == dtype.Float16 {
+				sum = sum.Mul(f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+		}
+	}
+	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_bf16_f32_NoGaps_avx512     = kernel.NoGaps
+	integers_bf16_f32_NoGaps_avx512 = false
+)
 
 const (
 	block_bf16_f32_NoGaps_avx512       = 8
@@ -4933,7 +6905,7 @@ func init() {
 	if bf16.Type == dtype.Int64 && compensated_bf16_f32_NoGaps_avx512 {
 		entry = &kernel.Tiers[bf16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_bf16_f32_NoGaps_avx512, Across: across_bf16_f32_NoGaps_avx512}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_NoGaps_avx512, Across: across_bf16_f32_NoGaps_avx512, Whole: whole_bf16_f32_NoGaps_avx512}
 }
 
 func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -4943,147 +6915,149 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = bf16.LoadTerm(p)
+						if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+							present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -5144,14 +7118,14 @@ func addTo_bf16_f32_NoGaps_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_bf16_f32_NoGaps_avx512, block_bf16_f32_NoGaps_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_bf16_f32_NoGaps_avx512, block_bf16_f32_NoGaps_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_bf16_f32_NoGaps_avx512*block_bf16_f32_NoGaps_avx512*step_bf16_f32_NoGaps_avx512), unsafe.Add(start, whole*step_bf16_f32_NoGaps_avx512)
+			rest, last := unsafe.Add(start, vectors/block_bf16_f32_NoGaps_avx512*block_bf16_f32_NoGaps_avx512*step_bf16_f32_NoGaps_avx512), unsafe.Add(start, vectors*step_bf16_f32_NoGaps_avx512)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -5330,7 +7304,7 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_bf16_f32_NoGaps_avx512, whole, keep, f32.Lanes))
+				}(start, step_bf16_f32_NoGaps_avx512, vectors, keep, f32.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -5363,7 +7337,184 @@ func along_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_bf16_f32_SkipNaN_avx512 = kernel.SkipNaN
+func whole_bf16_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+			if !counted_bf16_f32_NoGaps_avx512 {
+				count = all
+			}
+
+			if mayOverflow_bf16_f32_NoGaps_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if bf16.Type == dtype.Float16 {
+				sum = sum.Mul(f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+		}
+	}
+	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_bf16_f32_SkipNaN_avx512     = kernel.SkipNaN
+	integers_bf16_f32_SkipNaN_avx512 = false
+)
 
 const (
 	block_bf16_f32_SkipNaN_avx512       = 8
@@ -5378,7 +7529,7 @@ func init() {
 	if bf16.Type == dtype.Int64 && compensated_bf16_f32_SkipNaN_avx512 {
 		entry = &kernel.Tiers[bf16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_bf16_f32_SkipNaN_avx512, Across: across_bf16_f32_SkipNaN_avx512}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_SkipNaN_avx512, Across: across_bf16_f32_SkipNaN_avx512, Whole: whole_bf16_f32_SkipNaN_avx512}
 }
 
 func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -5388,147 +7539,149 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = bf16.LoadTerm(p)
+						if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+							present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -5589,14 +7742,14 @@ func addTo_bf16_f32_SkipNaN_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_bf16_f32_SkipNaN_avx512, block_bf16_f32_SkipNaN_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_bf16_f32_SkipNaN_avx512, block_bf16_f32_SkipNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_bf16_f32_SkipNaN_avx512*block_bf16_f32_SkipNaN_avx512*step_bf16_f32_SkipNaN_avx512), unsafe.Add(start, whole*step_bf16_f32_SkipNaN_avx512)
+			rest, last := unsafe.Add(start, vectors/block_bf16_f32_SkipNaN_avx512*block_bf16_f32_SkipNaN_avx512*step_bf16_f32_SkipNaN_avx512), unsafe.Add(start, vectors*step_bf16_f32_SkipNaN_avx512)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -5775,7 +7928,7 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_bf16_f32_SkipNaN_avx512, whole, keep, f32.Lanes))
+				}(start, step_bf16_f32_SkipNaN_avx512, vectors, keep, f32.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -5808,7 +7961,184 @@ func along_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_bf16_f32_CountedNaN_avx512 = kernel.CountedNaN
+func whole_bf16_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+			if !counted_bf16_f32_SkipNaN_avx512 {
+				count = all
+			}
+
+			if mayOverflow_bf16_f32_SkipNaN_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if bf16.Type == dtype.Float16 {
+				sum = sum.Mul(f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+		}
+	}
+	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_bf16_f32_CountedNaN_avx512     = kernel.CountedNaN
+	integers_bf16_f32_CountedNaN_avx512 = false
+)
 
 const (
 	block_bf16_f32_CountedNaN_avx512       = 8
@@ -5823,7 +8153,7 @@ func init() {
 	if bf16.Type == dtype.Int64 && compensated_bf16_f32_CountedNaN_avx512 {
 		entry = &kernel.Tiers[bf16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_bf16_f32_CountedNaN_avx512, Across: across_bf16_f32_CountedNaN_avx512}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_CountedNaN_avx512, Across: across_bf16_f32_CountedNaN_avx512, Whole: whole_bf16_f32_CountedNaN_avx512}
 }
 
 func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -5833,147 +8163,149 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-					}
-					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = bf16.LoadTerm(p)
+						if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+							present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+								}
+								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -6034,14 +8366,14 @@ func addTo_bf16_f32_CountedNaN_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_bf16_f32_CountedNaN_avx512, block_bf16_f32_CountedNaN_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_bf16_f32_CountedNaN_avx512, block_bf16_f32_CountedNaN_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_bf16_f32_CountedNaN_avx512*block_bf16_f32_CountedNaN_avx512*step_bf16_f32_CountedNaN_avx512), unsafe.Add(start, whole*step_bf16_f32_CountedNaN_avx512)
+			rest, last := unsafe.Add(start, vectors/block_bf16_f32_CountedNaN_avx512*block_bf16_f32_CountedNaN_avx512*step_bf16_f32_CountedNaN_avx512), unsafe.Add(start, vectors*step_bf16_f32_CountedNaN_avx512)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -6220,7 +8552,7 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_bf16_f32_CountedNaN_avx512, whole, keep, f32.Lanes))
+				}(start, step_bf16_f32_CountedNaN_avx512, vectors, keep, f32.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -6253,7 +8585,184 @@ func along_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_r64_f64_avx512 = kernel.NoGaps
+func whole_bf16_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+			if !counted_bf16_f32_CountedNaN_avx512 {
+				count = all
+			}
+
+			if mayOverflow_bf16_f32_CountedNaN_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if bf16.Type == dtype.Float16 {
+				sum = sum.Mul(f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+		}
+	}
+	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_r64_f64_avx512     = kernel.NoGaps
+	integers_r64_f64_avx512 = false
+)
 
 const (
 	block_r64_f64_avx512       = 8
@@ -6268,7 +8777,7 @@ func init() {
 	if r64.Type == dtype.Int64 && compensated_r64_f64_avx512 {
 		entry = &kernel.Tiers[r64.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_r64_f64_avx512, Across: across_r64_f64_avx512}
+	*entry = kernel.SumLoops{Along: along_r64_f64_avx512, Across: across_r64_f64_avx512, Whole: whole_r64_f64_avx512}
 }
 
 func across_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
@@ -6278,147 +8787,149 @@ func across_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = r64.LoadTerm(p)
-					if gaps_r64_f64_avx512 == kernel.NoGaps {
-						return x, one
-					}
-					present := x.Equal(x)
-					if gaps_r64_f64_avx512 == kernel.Masked {
-						present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-					}
-					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+						x = r64.LoadTerm(p)
+						if gaps_r64_f64_avx512 == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := x.Equal(x)
+						if gaps_r64_f64_avx512 == kernel.Masked {
+							present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
+						return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_r64_f64_avx512 == kernel.Masked {
+									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_r64_f64_avx512 == kernel.Masked {
+									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_r64_f64_avx512 == kernel.Masked {
+									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_r64_f64_avx512 == kernel.Masked {
+									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_r64_f64_avx512 == kernel.Masked {
+									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_r64_f64_avx512 == kernel.Masked {
+									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(q, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_r64_f64_avx512 == kernel.Masked {
+									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+								}
+								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f64.Lanes {
 					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
@@ -6479,14 +8990,14 @@ func addTo_r64_f64_avx512(p unsafe.Pointer, x f64.Vec) {
 
 func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	lastLanes := t.Width - whole*f64.Lanes
+	vectors := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - vectors*f64.Lanes
 	own := f64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_r64_f64_avx512, block_r64_f64_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_r64_f64_avx512, block_r64_f64_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_r64_f64_avx512*block_r64_f64_avx512*step_r64_f64_avx512), unsafe.Add(start, whole*step_r64_f64_avx512)
+			rest, last := unsafe.Add(start, vectors/block_r64_f64_avx512*block_r64_f64_avx512*step_r64_f64_avx512), unsafe.Add(start, vectors*step_r64_f64_avx512)
 			var sum, lost f64.Vec
 			var count f64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -6665,7 +9176,7 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_r64_f64_avx512, whole, keep, f64.Lanes))
+				}(start, step_r64_f64_avx512, vectors, keep, f64.Lanes))
 				sum = sum.Add(f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -6698,186 +9209,365 @@ func along_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_i8_i32_i64_avx512 = kernel.NoGaps
-
-const (
-	block_i8_i32_i64_avx512       = 8
-	step_i8_i32_i64_avx512        = i32.Lanes * i8.Size
-	counted_i8_i32_i64_avx512     = gaps_i8_i32_i64_avx512 >= kernel.CountedNaN
-	compensated_i8_i32_i64_avx512 = i32.Type == dtype.Float64
-	mayOverflow_i8_i32_i64_avx512 = i32.Type == dtype.Float32 && i8.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[i8.Tier].Sum[i8.Type][gaps_i8_i32_i64_avx512]
-	if i8.Type == dtype.Int64 && compensated_i8_i32_i64_avx512 {
-		entry = &kernel.Tiers[i8.Tier].RealSum
+func whole_r64_f64_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f64.Lanes, 0), f64.Prefix(t.Width)
+	all, unfinite := f64.Zero(), f64.Zero()
+	for range rows {
+		all = all.Add(one)
 	}
-	*entry = kernel.SumLoops{Along: along_i8_i32_i64_avx512, Across: across_i8_i32_i64_avx512}
-}
-
-func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_i8_i32_i64_avx512 < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = i8.LoadTerm(p)
-					if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i8_i32_i64_avx512 == kernel.Masked {
-						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+					if gaps_r64_f64_avx512 == kernel.Masked {
+						present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
-					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*r64.Size), stride, rows, keep, one)
+			if !counted_r64_f64_avx512 {
+				count = all
+			}
+
+			if mayOverflow_r64_f64_avx512 {
+				unfinite = unfinite.Add(sum.Sub(sum))
+			} else if r64.Type == dtype.Float16 {
+				sum = sum.Mul(f64.Splat(0x1p112))
+			}
+			if mean {
+				sum = sum.Div(count)
+			}
+			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+		}
+	}
+	sure = !(own.And(f64.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_i8_i32_i64_true_avx512     = kernel.NoGaps
+	integers_i8_i32_i64_true_avx512 = true
+)
+
+const (
+	block_i8_i32_i64_true_avx512       = 8
+	step_i8_i32_i64_true_avx512        = i32.Lanes * i8.Size
+	counted_i8_i32_i64_true_avx512     = gaps_i8_i32_i64_true_avx512 >= kernel.CountedNaN
+	compensated_i8_i32_i64_true_avx512 = i32.Type == dtype.Float64
+	mayOverflow_i8_i32_i64_true_avx512 = i32.Type == dtype.Float32 && i8.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[i8.Tier].Sum[i8.Type][gaps_i8_i32_i64_true_avx512]
+	if i8.Type == dtype.Int64 && compensated_i8_i32_i64_true_avx512 {
+		entry = &kernel.Tiers[i8.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i8_i32_i64_true_avx512, Across: across_i8_i32_i64_true_avx512, Whole: whole_i8_i32_i64_true_avx512}
+}
+
+func across_i8_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i8_i32_i64_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i32.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+						x = i8.LoadTerm(p)
+						if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+							return x, one
+						}
+						present := x.Equal(x)
+						if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+							present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+						}
+						return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i32.Lanes {
 					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
 				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
-				if mayOverflow_i8_i32_i64_avx512 && (i32.NotFinite(sum).ToBits() != 0) {
+				if mayOverflow_i8_i32_i64_true_avx512 && (i32.NotFinite(sum).ToBits() != 0) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 									return x, one
 								}
 								present := x.Equal(x)
-								if gaps_i8_i32_i64_avx512 == kernel.Masked {
+								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 								}
 								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -6891,57 +9581,57 @@ func across_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i8.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-					if compensated_i8_i32_i64_avx512 {
-						addTo_i8_i32_i64_avx512(s.Lost.At(slot), lost)
+					if compensated_i8_i32_i64_true_avx512 {
+						addTo_i8_i32_i64_true_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i8.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-						if compensated_i8_i32_i64_avx512 {
-							addTo_i8_i32_i64_avx512(s.Lost.At(slot), lost)
+						if compensated_i8_i32_i64_true_avx512 {
+							addTo_i8_i32_i64_true_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_i8_i32_i64_avx512 {
+				if counted_i8_i32_i64_true_avx512 {
 					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
-					addTo_i8_i32_i64_avx512(s.Count.At(slot), low)
+					addTo_i8_i32_i64_true_avx512(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
-						addTo_i8_i32_i64_avx512(s.Count.At(slot+i64.Lanes), high)
+						addTo_i8_i32_i64_true_avx512(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_i8_i32_i64_avx512), slot+i32.Lanes
+				p, slot = unsafe.Add(p, step_i8_i32_i64_true_avx512), slot+i32.Lanes
 			}
 		}
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i8_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+func addTo_i8_i32_i64_true_avx512(p unsafe.Pointer, x i64.Vec) {
 	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
 }
 
-func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
+func along_i8_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
-	whole := (t.Width - 1) / i32.Lanes
-	lastLanes := t.Width - whole*i32.Lanes
+	vectors := (t.Width - 1) / i32.Lanes
+	lastLanes := t.Width - vectors*i32.Lanes
 	own := i32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_i8_i32_i64_avx512, block_i8_i32_i64_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_i8_i32_i64_true_avx512, block_i8_i32_i64_true_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_i8_i32_i64_avx512*block_i8_i32_i64_avx512*step_i8_i32_i64_avx512), unsafe.Add(start, whole*step_i8_i32_i64_avx512)
+			rest, last := unsafe.Add(start, vectors/block_i8_i32_i64_true_avx512*block_i8_i32_i64_true_avx512*step_i8_i32_i64_true_avx512), unsafe.Add(start, vectors*step_i8_i32_i64_true_avx512)
 			var sum, lost i64.Vec
 			var count i32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
-					if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+					if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i8_i32_i64_avx512 == kernel.Masked {
+					if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -6953,11 +9643,11 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -6968,11 +9658,11 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -6983,11 +9673,11 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -6998,11 +9688,11 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7013,11 +9703,11 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7028,11 +9718,11 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7043,11 +9733,11 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7056,7 +9746,7 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = count.Add(counts)
-				if compensated_i8_i32_i64_avx512 {
+				if compensated_i8_i32_i64_true_avx512 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
 					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
@@ -7067,24 +9757,24 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 				x = i8.LoadTerm(p)
-				if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+				if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 					return x, one
 				}
 				present := x.Equal(x)
-				if gaps_i8_i32_i64_avx512 == kernel.Masked {
+				if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 					present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 				}
 				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 			}(last, keep, one)
 			terms, count = terms.IfElse(own, i32.Vec{}), count.Add(counts.IfElse(own, i32.Vec{}))
-			for p := rest; p != last; p = unsafe.Add(p, step_i8_i32_i64_avx512) {
+			for p := rest; p != last; p = unsafe.Add(p, step_i8_i32_i64_true_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
-					if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+					if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i8_i32_i64_avx512 == kernel.Masked {
+					if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7092,16 +9782,16 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
-			if mayOverflow_i8_i32_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
+			if mayOverflow_i8_i32_i64_true_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7110,16 +9800,16 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_i8_i32_i64_avx512, whole, keep, i32.Lanes))
+				}(start, step_i8_i32_i64_true_avx512, vectors, keep, i32.Lanes))
 				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i8_i32_i64_avx512 == kernel.Masked {
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
 								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7128,14 +9818,14 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(last, step_i8_i32_i64_avx512, 1, keep, lastLanes)))
+				}(last, step_i8_i32_i64_true_avx512, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i8.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_i8_i32_i64_avx512 {
+			if compensated_i8_i32_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
-			if counted_i8_i32_i64_avx512 {
+			if counted_i8_i32_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
@@ -7143,186 +9833,372 @@ func along_i8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_u8_i32_i64_avx512 = kernel.NoGaps
-
-const (
-	block_u8_i32_i64_avx512       = 8
-	step_u8_i32_i64_avx512        = i32.Lanes * u8.Size
-	counted_u8_i32_i64_avx512     = gaps_u8_i32_i64_avx512 >= kernel.CountedNaN
-	compensated_u8_i32_i64_avx512 = i32.Type == dtype.Float64
-	mayOverflow_u8_i32_i64_avx512 = i32.Type == dtype.Float32 && u8.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[u8.Tier].Sum[u8.Type][gaps_u8_i32_i64_avx512]
-	if u8.Type == dtype.Int64 && compensated_u8_i32_i64_avx512 {
-		entry = &kernel.Tiers[u8.Tier].RealSum
+func whole_i8_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := archsimd.BroadcastInt32x16(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i32.Lanes, 0), i32.Prefix(t.Width)
+	all, unfinite := i32.Zero(), i32.Zero()
+	for range rows {
+		all = all.Add(one)
 	}
-	*entry = kernel.SumLoops{Along: along_u8_i32_i64_avx512, Across: across_u8_i32_i64_avx512}
-}
-
-func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_u8_i32_i64_avx512 < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-					if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = i8.LoadTerm(p)
+					if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_u8_i32_i64_avx512 == kernel.Masked {
-						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+					if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*i8.Size), stride, rows, keep, one)
+			if !counted_i8_i32_i64_true_avx512 {
+				count = all
+			}
+			low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+				}
+				sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i32.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+					}
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !(own.And(i32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_u8_i32_i64_true_avx512     = kernel.NoGaps
+	integers_u8_i32_i64_true_avx512 = true
+)
+
+const (
+	block_u8_i32_i64_true_avx512       = 8
+	step_u8_i32_i64_true_avx512        = i32.Lanes * u8.Size
+	counted_u8_i32_i64_true_avx512     = gaps_u8_i32_i64_true_avx512 >= kernel.CountedNaN
+	compensated_u8_i32_i64_true_avx512 = i32.Type == dtype.Float64
+	mayOverflow_u8_i32_i64_true_avx512 = i32.Type == dtype.Float32 && u8.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[u8.Tier].Sum[u8.Type][gaps_u8_i32_i64_true_avx512]
+	if u8.Type == dtype.Int64 && compensated_u8_i32_i64_true_avx512 {
+		entry = &kernel.Tiers[u8.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u8_i32_i64_true_avx512, Across: across_u8_i32_i64_true_avx512, Whole: whole_u8_i32_i64_true_avx512}
+}
+
+func across_u8_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_u8_i32_i64_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i32.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+						x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+						if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+							return x, one
+						}
+						present := x.Equal(x)
+						if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+							present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+						}
+						return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i32.Lanes {
 					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
 				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
-				if mayOverflow_u8_i32_i64_avx512 && (i32.NotFinite(sum).ToBits() != 0) {
+				if mayOverflow_u8_i32_i64_true_avx512 && (i32.NotFinite(sum).ToBits() != 0) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 									return x, one
 								}
 								present := x.Equal(x)
-								if gaps_u8_i32_i64_avx512 == kernel.Masked {
+								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 								}
 								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7336,57 +10212,57 @@ func across_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u8.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-					if compensated_u8_i32_i64_avx512 {
-						addTo_u8_i32_i64_avx512(s.Lost.At(slot), lost)
+					if compensated_u8_i32_i64_true_avx512 {
+						addTo_u8_i32_i64_true_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u8.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-						if compensated_u8_i32_i64_avx512 {
-							addTo_u8_i32_i64_avx512(s.Lost.At(slot), lost)
+						if compensated_u8_i32_i64_true_avx512 {
+							addTo_u8_i32_i64_true_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_u8_i32_i64_avx512 {
+				if counted_u8_i32_i64_true_avx512 {
 					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
-					addTo_u8_i32_i64_avx512(s.Count.At(slot), low)
+					addTo_u8_i32_i64_true_avx512(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
-						addTo_u8_i32_i64_avx512(s.Count.At(slot+i64.Lanes), high)
+						addTo_u8_i32_i64_true_avx512(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_u8_i32_i64_avx512), slot+i32.Lanes
+				p, slot = unsafe.Add(p, step_u8_i32_i64_true_avx512), slot+i32.Lanes
 			}
 		}
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_u8_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+func addTo_u8_i32_i64_true_avx512(p unsafe.Pointer, x i64.Vec) {
 	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
 }
 
-func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
+func along_u8_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
-	whole := (t.Width - 1) / i32.Lanes
-	lastLanes := t.Width - whole*i32.Lanes
+	vectors := (t.Width - 1) / i32.Lanes
+	lastLanes := t.Width - vectors*i32.Lanes
 	own := i32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_u8_i32_i64_avx512, block_u8_i32_i64_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_u8_i32_i64_true_avx512, block_u8_i32_i64_true_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_u8_i32_i64_avx512*block_u8_i32_i64_avx512*step_u8_i32_i64_avx512), unsafe.Add(start, whole*step_u8_i32_i64_avx512)
+			rest, last := unsafe.Add(start, vectors/block_u8_i32_i64_true_avx512*block_u8_i32_i64_true_avx512*step_u8_i32_i64_true_avx512), unsafe.Add(start, vectors*step_u8_i32_i64_true_avx512)
 			var sum, lost i64.Vec
 			var count i32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-					if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+					if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_u8_i32_i64_avx512 == kernel.Masked {
+					if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7398,11 +10274,11 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7413,11 +10289,11 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7428,11 +10304,11 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7443,11 +10319,11 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7458,11 +10334,11 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7473,11 +10349,11 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7488,11 +10364,11 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7501,7 +10377,7 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = count.Add(counts)
-				if compensated_u8_i32_i64_avx512 {
+				if compensated_u8_i32_i64_true_avx512 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
 					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
@@ -7512,24 +10388,24 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 				x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-				if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+				if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 					return x, one
 				}
 				present := x.Equal(x)
-				if gaps_u8_i32_i64_avx512 == kernel.Masked {
+				if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 					present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 				}
 				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 			}(last, keep, one)
 			terms, count = terms.IfElse(own, i32.Vec{}), count.Add(counts.IfElse(own, i32.Vec{}))
-			for p := rest; p != last; p = unsafe.Add(p, step_u8_i32_i64_avx512) {
+			for p := rest; p != last; p = unsafe.Add(p, step_u8_i32_i64_true_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-					if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+					if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_u8_i32_i64_avx512 == kernel.Masked {
+					if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7537,16 +10413,16 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
-			if mayOverflow_u8_i32_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
+			if mayOverflow_u8_i32_i64_true_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7555,16 +10431,16 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_u8_i32_i64_avx512, whole, keep, i32.Lanes))
+				}(start, step_u8_i32_i64_true_avx512, vectors, keep, i32.Lanes))
 				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u8_i32_i64_avx512 == kernel.Masked {
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7573,14 +10449,14 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(last, step_u8_i32_i64_avx512, 1, keep, lastLanes)))
+				}(last, step_u8_i32_i64_true_avx512, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u8.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_u8_i32_i64_avx512 {
+			if compensated_u8_i32_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
-			if counted_u8_i32_i64_avx512 {
+			if counted_u8_i32_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
@@ -7588,186 +10464,372 @@ func along_u8_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_i16_i32_i64_avx512 = kernel.NoGaps
-
-const (
-	block_i16_i32_i64_avx512       = 8
-	step_i16_i32_i64_avx512        = i32.Lanes * i16.Size
-	counted_i16_i32_i64_avx512     = gaps_i16_i32_i64_avx512 >= kernel.CountedNaN
-	compensated_i16_i32_i64_avx512 = i32.Type == dtype.Float64
-	mayOverflow_i16_i32_i64_avx512 = i32.Type == dtype.Float32 && i16.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[i16.Tier].Sum[i16.Type][gaps_i16_i32_i64_avx512]
-	if i16.Type == dtype.Int64 && compensated_i16_i32_i64_avx512 {
-		entry = &kernel.Tiers[i16.Tier].RealSum
+func whole_u8_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := archsimd.BroadcastInt32x16(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i32.Lanes, 0), i32.Prefix(t.Width)
+	all, unfinite := i32.Zero(), i32.Zero()
+	for range rows {
+		all = all.Add(one)
 	}
-	*entry = kernel.SumLoops{Along: along_i16_i32_i64_avx512, Across: across_i16_i32_i64_avx512}
-}
-
-func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_i16_i32_i64_avx512 < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-					if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+					if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i16_i32_i64_avx512 == kernel.Masked {
-						present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+					if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*u8.Size), stride, rows, keep, one)
+			if !counted_u8_i32_i64_true_avx512 {
+				count = all
+			}
+			low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+				}
+				sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i32.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+					}
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !(own.And(i32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_i16_i32_i64_true_avx512     = kernel.NoGaps
+	integers_i16_i32_i64_true_avx512 = true
+)
+
+const (
+	block_i16_i32_i64_true_avx512       = 8
+	step_i16_i32_i64_true_avx512        = i32.Lanes * i16.Size
+	counted_i16_i32_i64_true_avx512     = gaps_i16_i32_i64_true_avx512 >= kernel.CountedNaN
+	compensated_i16_i32_i64_true_avx512 = i32.Type == dtype.Float64
+	mayOverflow_i16_i32_i64_true_avx512 = i32.Type == dtype.Float32 && i16.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Sum[i16.Type][gaps_i16_i32_i64_true_avx512]
+	if i16.Type == dtype.Int64 && compensated_i16_i32_i64_true_avx512 {
+		entry = &kernel.Tiers[i16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i16_i32_i64_true_avx512, Across: across_i16_i32_i64_true_avx512, Whole: whole_i16_i32_i64_true_avx512}
+}
+
+func across_i16_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i16_i32_i64_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i32.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+						x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+						if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+							return x, one
+						}
+						present := x.Equal(x)
+						if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+							present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+						}
+						return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i32.Lanes {
 					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
 				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
-				if mayOverflow_i16_i32_i64_avx512 && (i32.NotFinite(sum).ToBits() != 0) {
+				if mayOverflow_i16_i32_i64_true_avx512 && (i32.NotFinite(sum).ToBits() != 0) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-								if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 									return x, one
 								}
 								present := x.Equal(x)
-								if gaps_i16_i32_i64_avx512 == kernel.Masked {
+								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 								}
 								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7781,57 +10843,57 @@ func across_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i16.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-					if compensated_i16_i32_i64_avx512 {
-						addTo_i16_i32_i64_avx512(s.Lost.At(slot), lost)
+					if compensated_i16_i32_i64_true_avx512 {
+						addTo_i16_i32_i64_true_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i16.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-						if compensated_i16_i32_i64_avx512 {
-							addTo_i16_i32_i64_avx512(s.Lost.At(slot), lost)
+						if compensated_i16_i32_i64_true_avx512 {
+							addTo_i16_i32_i64_true_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_i16_i32_i64_avx512 {
+				if counted_i16_i32_i64_true_avx512 {
 					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
-					addTo_i16_i32_i64_avx512(s.Count.At(slot), low)
+					addTo_i16_i32_i64_true_avx512(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
-						addTo_i16_i32_i64_avx512(s.Count.At(slot+i64.Lanes), high)
+						addTo_i16_i32_i64_true_avx512(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_i16_i32_i64_avx512), slot+i32.Lanes
+				p, slot = unsafe.Add(p, step_i16_i32_i64_true_avx512), slot+i32.Lanes
 			}
 		}
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i16_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+func addTo_i16_i32_i64_true_avx512(p unsafe.Pointer, x i64.Vec) {
 	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
 }
 
-func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
+func along_i16_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
-	whole := (t.Width - 1) / i32.Lanes
-	lastLanes := t.Width - whole*i32.Lanes
+	vectors := (t.Width - 1) / i32.Lanes
+	lastLanes := t.Width - vectors*i32.Lanes
 	own := i32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_i16_i32_i64_avx512, block_i16_i32_i64_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_i16_i32_i64_true_avx512, block_i16_i32_i64_true_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_i16_i32_i64_avx512*block_i16_i32_i64_avx512*step_i16_i32_i64_avx512), unsafe.Add(start, whole*step_i16_i32_i64_avx512)
+			rest, last := unsafe.Add(start, vectors/block_i16_i32_i64_true_avx512*block_i16_i32_i64_true_avx512*step_i16_i32_i64_true_avx512), unsafe.Add(start, vectors*step_i16_i32_i64_true_avx512)
 			var sum, lost i64.Vec
 			var count i32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-					if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+					if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i16_i32_i64_avx512 == kernel.Masked {
+					if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 						present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7843,11 +10905,11 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7858,11 +10920,11 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7873,11 +10935,11 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7888,11 +10950,11 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7903,11 +10965,11 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7918,11 +10980,11 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7933,11 +10995,11 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7946,7 +11008,7 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = count.Add(counts)
-				if compensated_i16_i32_i64_avx512 {
+				if compensated_i16_i32_i64_true_avx512 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
 					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
@@ -7957,24 +11019,24 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 				x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-				if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+				if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 					return x, one
 				}
 				present := x.Equal(x)
-				if gaps_i16_i32_i64_avx512 == kernel.Masked {
+				if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 					present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 				}
 				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 			}(last, keep, one)
 			terms, count = terms.IfElse(own, i32.Vec{}), count.Add(counts.IfElse(own, i32.Vec{}))
-			for p := rest; p != last; p = unsafe.Add(p, step_i16_i32_i64_avx512) {
+			for p := rest; p != last; p = unsafe.Add(p, step_i16_i32_i64_true_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-					if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+					if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i16_i32_i64_avx512 == kernel.Masked {
+					if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 						present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -7982,16 +11044,16 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
-			if mayOverflow_i16_i32_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
+			if mayOverflow_i16_i32_i64_true_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8000,16 +11062,16 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_i16_i32_i64_avx512, whole, keep, i32.Lanes))
+				}(start, step_i16_i32_i64_true_avx512, vectors, keep, i32.Lanes))
 				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i16_i32_i64_avx512 == kernel.Masked {
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8018,14 +11080,14 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(last, step_i16_i32_i64_avx512, 1, keep, lastLanes)))
+				}(last, step_i16_i32_i64_true_avx512, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i16.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_i16_i32_i64_avx512 {
+			if compensated_i16_i32_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
-			if counted_i16_i32_i64_avx512 {
+			if counted_i16_i32_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
@@ -8033,186 +11095,372 @@ func along_i16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_u16_i32_i64_avx512 = kernel.NoGaps
-
-const (
-	block_u16_i32_i64_avx512       = 8
-	step_u16_i32_i64_avx512        = i32.Lanes * u16.Size
-	counted_u16_i32_i64_avx512     = gaps_u16_i32_i64_avx512 >= kernel.CountedNaN
-	compensated_u16_i32_i64_avx512 = i32.Type == dtype.Float64
-	mayOverflow_u16_i32_i64_avx512 = i32.Type == dtype.Float32 && u16.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[u16.Tier].Sum[u16.Type][gaps_u16_i32_i64_avx512]
-	if u16.Type == dtype.Int64 && compensated_u16_i32_i64_avx512 {
-		entry = &kernel.Tiers[u16.Tier].RealSum
+func whole_i16_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := archsimd.BroadcastInt32x16(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i32.Lanes, 0), i32.Prefix(t.Width)
+	all, unfinite := i32.Zero(), i32.Zero()
+	for range rows {
+		all = all.Add(one)
 	}
-	*entry = kernel.SumLoops{Along: along_u16_i32_i64_avx512, Across: across_u16_i32_i64_avx512}
-}
-
-func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_u16_i32_i64_avx512 < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-					if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+					if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_u16_i32_i64_avx512 == kernel.Masked {
-						present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+					if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+						present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*i16.Size), stride, rows, keep, one)
+			if !counted_i16_i32_i64_true_avx512 {
+				count = all
+			}
+			low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+				}
+				sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i32.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+					}
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !(own.And(i32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_u16_i32_i64_true_avx512     = kernel.NoGaps
+	integers_u16_i32_i64_true_avx512 = true
+)
+
+const (
+	block_u16_i32_i64_true_avx512       = 8
+	step_u16_i32_i64_true_avx512        = i32.Lanes * u16.Size
+	counted_u16_i32_i64_true_avx512     = gaps_u16_i32_i64_true_avx512 >= kernel.CountedNaN
+	compensated_u16_i32_i64_true_avx512 = i32.Type == dtype.Float64
+	mayOverflow_u16_i32_i64_true_avx512 = i32.Type == dtype.Float32 && u16.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[u16.Tier].Sum[u16.Type][gaps_u16_i32_i64_true_avx512]
+	if u16.Type == dtype.Int64 && compensated_u16_i32_i64_true_avx512 {
+		entry = &kernel.Tiers[u16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u16_i32_i64_true_avx512, Across: across_u16_i32_i64_true_avx512, Whole: whole_u16_i32_i64_true_avx512}
+}
+
+func across_u16_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := archsimd.BroadcastInt32x16(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_u16_i32_i64_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i32.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+						x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+						if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+							return x, one
+						}
+						present := x.Equal(x)
+						if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+							present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+						}
+						return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+								}
+								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i32.Lanes {
 					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
 				low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
-				if mayOverflow_u16_i32_i64_avx512 && (i32.NotFinite(sum).ToBits() != 0) {
+				if mayOverflow_u16_i32_i64_true_avx512 && (i32.NotFinite(sum).ToBits() != 0) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 									return x, one
 								}
 								present := x.Equal(x)
-								if gaps_u16_i32_i64_avx512 == kernel.Masked {
+								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 								}
 								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8226,57 +11474,57 @@ func across_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u16.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-					if compensated_u16_i32_i64_avx512 {
-						addTo_u16_i32_i64_avx512(s.Lost.At(slot), lost)
+					if compensated_u16_i32_i64_true_avx512 {
+						addTo_u16_i32_i64_true_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u16.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-						if compensated_u16_i32_i64_avx512 {
-							addTo_u16_i32_i64_avx512(s.Lost.At(slot), lost)
+						if compensated_u16_i32_i64_true_avx512 {
+							addTo_u16_i32_i64_true_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_u16_i32_i64_avx512 {
+				if counted_u16_i32_i64_true_avx512 {
 					low, high = count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64()
-					addTo_u16_i32_i64_avx512(s.Count.At(slot), low)
+					addTo_u16_i32_i64_true_avx512(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
-						addTo_u16_i32_i64_avx512(s.Count.At(slot+i64.Lanes), high)
+						addTo_u16_i32_i64_true_avx512(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_u16_i32_i64_avx512), slot+i32.Lanes
+				p, slot = unsafe.Add(p, step_u16_i32_i64_true_avx512), slot+i32.Lanes
 			}
 		}
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_u16_i32_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+func addTo_u16_i32_i64_true_avx512(p unsafe.Pointer, x i64.Vec) {
 	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
 }
 
-func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
+func along_u16_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt32x16(1), t.Keep
-	whole := (t.Width - 1) / i32.Lanes
-	lastLanes := t.Width - whole*i32.Lanes
+	vectors := (t.Width - 1) / i32.Lanes
+	lastLanes := t.Width - vectors*i32.Lanes
 	own := i32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_u16_i32_i64_avx512, block_u16_i32_i64_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_u16_i32_i64_true_avx512, block_u16_i32_i64_true_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_u16_i32_i64_avx512*block_u16_i32_i64_avx512*step_u16_i32_i64_avx512), unsafe.Add(start, whole*step_u16_i32_i64_avx512)
+			rest, last := unsafe.Add(start, vectors/block_u16_i32_i64_true_avx512*block_u16_i32_i64_true_avx512*step_u16_i32_i64_true_avx512), unsafe.Add(start, vectors*step_u16_i32_i64_true_avx512)
 			var sum, lost i64.Vec
 			var count i32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-					if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+					if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_u16_i32_i64_avx512 == kernel.Masked {
+					if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 						present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8288,11 +11536,11 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8303,11 +11551,11 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8318,11 +11566,11 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8333,11 +11581,11 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8348,11 +11596,11 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8363,11 +11611,11 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8378,11 +11626,11 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8391,7 +11639,7 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = count.Add(counts)
-				if compensated_u16_i32_i64_avx512 {
+				if compensated_u16_i32_i64_true_avx512 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
 				} else if i32.Lanes > i64.Lanes {
 					sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
@@ -8402,24 +11650,24 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 				x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-				if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+				if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 					return x, one
 				}
 				present := x.Equal(x)
-				if gaps_u16_i32_i64_avx512 == kernel.Masked {
+				if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 					present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 				}
 				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 			}(last, keep, one)
 			terms, count = terms.IfElse(own, i32.Vec{}), count.Add(counts.IfElse(own, i32.Vec{}))
-			for p := rest; p != last; p = unsafe.Add(p, step_u16_i32_i64_avx512) {
+			for p := rest; p != last; p = unsafe.Add(p, step_u16_i32_i64_true_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-					if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+					if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_u16_i32_i64_avx512 == kernel.Masked {
+					if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 						present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8427,16 +11675,16 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum = sum.Add(i64.Add(terms.GetLo().ExtendToInt64(), terms.GetHi().ExtendToInt64()))
-			if mayOverflow_u16_i32_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
+			if mayOverflow_u16_i32_i64_true_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8445,16 +11693,16 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_u16_i32_i64_avx512, whole, keep, i32.Lanes))
+				}(start, step_u16_i32_i64_true_avx512, vectors, keep, i32.Lanes))
 				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_avx512 == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u16_i32_i64_avx512 == kernel.Masked {
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
 								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
 							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
@@ -8463,14 +11711,14 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(last, step_u16_i32_i64_avx512, 1, keep, lastLanes)))
+				}(last, step_u16_i32_i64_true_avx512, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u16.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_u16_i32_i64_avx512 {
+			if compensated_u16_i32_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
-			if counted_u16_i32_i64_avx512 {
+			if counted_u16_i32_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(count.GetLo().ExtendToInt64(), count.GetHi().ExtendToInt64())))
 			}
 		}
@@ -8478,186 +11726,372 @@ func along_u16_i32_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_i32_i64_i64_avx512 = kernel.NoGaps
-
-const (
-	block_i32_i64_i64_avx512       = 8
-	step_i32_i64_i64_avx512        = i64.Lanes * i32.Size
-	counted_i32_i64_i64_avx512     = gaps_i32_i64_i64_avx512 >= kernel.CountedNaN
-	compensated_i32_i64_i64_avx512 = i64.Type == dtype.Float64
-	mayOverflow_i32_i64_i64_avx512 = i64.Type == dtype.Float32 && i32.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[i32.Tier].Sum[i32.Type][gaps_i32_i64_i64_avx512]
-	if i32.Type == dtype.Int64 && compensated_i32_i64_i64_avx512 {
-		entry = &kernel.Tiers[i32.Tier].RealSum
+func whole_u16_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := archsimd.BroadcastInt32x16(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i32.Lanes, 0), i32.Prefix(t.Width)
+	all, unfinite := i32.Zero(), i32.Zero()
+	for range rows {
+		all = all.Add(one)
 	}
-	*entry = kernel.SumLoops{Along: along_i32_i64_i64_avx512, Across: across_i32_i64_i64_avx512}
-}
-
-func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := archsimd.BroadcastInt64x8(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_i32_i64_i64_avx512 < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = i32.LoadTerm(p)
-					if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+					if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i32_i64_i64_avx512 == kernel.Masked {
-						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+						present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 					}
-					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
 							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*u16.Size), stride, rows, keep, one)
+			if !counted_u16_i32_i64_true_avx512 {
+				count = all
+			}
+			low, high := sum.GetLo().ExtendToInt64(), sum.GetHi().ExtendToInt64()
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+				}
+				sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i32.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+					}
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !(own.And(i32.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_i32_i64_i64_true_avx512     = kernel.NoGaps
+	integers_i32_i64_i64_true_avx512 = true
+)
+
+const (
+	block_i32_i64_i64_true_avx512       = 8
+	step_i32_i64_i64_true_avx512        = i64.Lanes * i32.Size
+	counted_i32_i64_i64_true_avx512     = gaps_i32_i64_i64_true_avx512 >= kernel.CountedNaN
+	compensated_i32_i64_i64_true_avx512 = i64.Type == dtype.Float64
+	mayOverflow_i32_i64_i64_true_avx512 = i64.Type == dtype.Float32 && i32.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Sum[i32.Type][gaps_i32_i64_i64_true_avx512]
+	if i32.Type == dtype.Int64 && compensated_i32_i64_i64_true_avx512 {
+		entry = &kernel.Tiers[i32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i32_i64_i64_true_avx512, Across: across_i32_i64_i64_true_avx512, Whole: whole_i32_i64_i64_true_avx512}
+}
+
+func across_i32_i64_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := archsimd.BroadcastInt64x8(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i32_i64_i64_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i64.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+						x = i32.LoadTerm(p)
+						if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+							return x, one
+						}
+						present := x.Equal(x)
+						if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+							present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+						}
+						return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i64.Lanes {
 					sum, count = sum.IfElse(i64.Prefix(left), i64.Vec{}), count.IfElse(i64.Prefix(left), i64.Vec{})
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_i32_i64_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
+				if mayOverflow_i32_i64_i64_true_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 									return x, one
 								}
 								present := x.Equal(x)
-								if gaps_i32_i64_i64_avx512 == kernel.Masked {
+								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 								}
 								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8671,57 +12105,57 @@ func across_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i32.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-					if compensated_i32_i64_i64_avx512 {
-						addTo_i32_i64_i64_avx512(s.Lost.At(slot), lost)
+					if compensated_i32_i64_i64_true_avx512 {
+						addTo_i32_i64_i64_true_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i32.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-						if compensated_i32_i64_i64_avx512 {
-							addTo_i32_i64_i64_avx512(s.Lost.At(slot), lost)
+						if compensated_i32_i64_i64_true_avx512 {
+							addTo_i32_i64_i64_true_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_i32_i64_i64_avx512 {
+				if counted_i32_i64_i64_true_avx512 {
 					low, high = i64.Widen(count)
-					addTo_i32_i64_i64_avx512(s.Count.At(slot), low)
+					addTo_i32_i64_i64_true_avx512(s.Count.At(slot), low)
 					if i64.Lanes > i64.Lanes {
-						addTo_i32_i64_i64_avx512(s.Count.At(slot+i64.Lanes), high)
+						addTo_i32_i64_i64_true_avx512(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_i32_i64_i64_avx512), slot+i64.Lanes
+				p, slot = unsafe.Add(p, step_i32_i64_i64_true_avx512), slot+i64.Lanes
 			}
 		}
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i32_i64_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+func addTo_i32_i64_i64_true_avx512(p unsafe.Pointer, x i64.Vec) {
 	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
 }
 
-func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
+func along_i32_i64_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt64x8(1), t.Keep
-	whole := (t.Width - 1) / i64.Lanes
-	lastLanes := t.Width - whole*i64.Lanes
+	vectors := (t.Width - 1) / i64.Lanes
+	lastLanes := t.Width - vectors*i64.Lanes
 	own := i64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_i32_i64_i64_avx512, block_i32_i64_i64_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_i32_i64_i64_true_avx512, block_i32_i64_i64_true_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_i32_i64_i64_avx512*block_i32_i64_i64_avx512*step_i32_i64_i64_avx512), unsafe.Add(start, whole*step_i32_i64_i64_avx512)
+			rest, last := unsafe.Add(start, vectors/block_i32_i64_i64_true_avx512*block_i32_i64_i64_true_avx512*step_i32_i64_i64_true_avx512), unsafe.Add(start, vectors*step_i32_i64_i64_true_avx512)
 			var sum, lost i64.Vec
 			var count i64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
-					if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+					if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i32_i64_i64_avx512 == kernel.Masked {
+					if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
 					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8733,11 +12167,11 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8748,11 +12182,11 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8763,11 +12197,11 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8778,11 +12212,11 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8793,11 +12227,11 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8808,11 +12242,11 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8823,11 +12257,11 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8836,7 +12270,7 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = count.Add(counts)
-				if compensated_i32_i64_i64_avx512 {
+				if compensated_i32_i64_i64_true_avx512 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
 					sum = sum.Add(i64.Add(i64.Widen(terms)))
@@ -8847,24 +12281,24 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 				x = i32.LoadTerm(p)
-				if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+				if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 					return x, one
 				}
 				present := x.Equal(x)
-				if gaps_i32_i64_i64_avx512 == kernel.Masked {
+				if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 					present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 				}
 				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 			}(last, keep, one)
 			terms, count = terms.IfElse(own, i64.Vec{}), count.Add(counts.IfElse(own, i64.Vec{}))
-			for p := rest; p != last; p = unsafe.Add(p, step_i32_i64_i64_avx512) {
+			for p := rest; p != last; p = unsafe.Add(p, step_i32_i64_i64_true_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
-					if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+					if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i32_i64_i64_avx512 == kernel.Masked {
+					if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
 					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8872,16 +12306,16 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum = sum.Add(i64.Add(i64.Widen(terms)))
-			if mayOverflow_i32_i64_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
+			if mayOverflow_i32_i64_i64_true_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8890,16 +12324,16 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_i32_i64_i64_avx512, whole, keep, i64.Lanes))
+				}(start, step_i32_i64_i64_true_avx512, vectors, keep, i64.Lanes))
 				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i32_i64_i64_avx512 == kernel.Masked {
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
 								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -8908,14 +12342,14 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(last, step_i32_i64_i64_avx512, 1, keep, lastLanes)))
+				}(last, step_i32_i64_i64_true_avx512, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i32.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_i32_i64_i64_avx512 {
+			if compensated_i32_i64_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
-			if counted_i32_i64_i64_avx512 {
+			if counted_i32_i64_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
@@ -8923,186 +12357,372 @@ func along_i32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_u32_i64_i64_avx512 = kernel.NoGaps
-
-const (
-	block_u32_i64_i64_avx512       = 8
-	step_u32_i64_i64_avx512        = i64.Lanes * u32.Size
-	counted_u32_i64_i64_avx512     = gaps_u32_i64_i64_avx512 >= kernel.CountedNaN
-	compensated_u32_i64_i64_avx512 = i64.Type == dtype.Float64
-	mayOverflow_u32_i64_i64_avx512 = i64.Type == dtype.Float32 && u32.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[u32.Tier].Sum[u32.Type][gaps_u32_i64_i64_avx512]
-	if u32.Type == dtype.Int64 && compensated_u32_i64_i64_avx512 {
-		entry = &kernel.Tiers[u32.Tier].RealSum
+func whole_i32_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := archsimd.BroadcastInt64x8(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i64.Lanes, 0), i64.Prefix(t.Width)
+	all, unfinite := i64.Zero(), i64.Zero()
+	for range rows {
+		all = all.Add(one)
 	}
-	*entry = kernel.SumLoops{Along: along_u32_i64_i64_avx512, Across: across_u32_i64_i64_avx512}
-}
-
-func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := archsimd.BroadcastInt64x8(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_u32_i64_i64_avx512 < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = u32.LoadTerm(p)
-					if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i32.LoadTerm(p)
+					if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_u32_i64_i64_avx512 == kernel.Masked {
-						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
 					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*i32.Size), stride, rows, keep, one)
+			if !counted_i32_i64_i64_true_avx512 {
+				count = all
+			}
+			low, high := i64.Widen(sum)
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+				}
+				sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i64.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+					}
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !(own.And(i64.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_u32_i64_i64_true_avx512     = kernel.NoGaps
+	integers_u32_i64_i64_true_avx512 = true
+)
+
+const (
+	block_u32_i64_i64_true_avx512       = 8
+	step_u32_i64_i64_true_avx512        = i64.Lanes * u32.Size
+	counted_u32_i64_i64_true_avx512     = gaps_u32_i64_i64_true_avx512 >= kernel.CountedNaN
+	compensated_u32_i64_i64_true_avx512 = i64.Type == dtype.Float64
+	mayOverflow_u32_i64_i64_true_avx512 = i64.Type == dtype.Float32 && u32.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[u32.Tier].Sum[u32.Type][gaps_u32_i64_i64_true_avx512]
+	if u32.Type == dtype.Int64 && compensated_u32_i64_i64_true_avx512 {
+		entry = &kernel.Tiers[u32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u32_i64_i64_true_avx512, Across: across_u32_i64_i64_true_avx512, Whole: whole_u32_i64_i64_true_avx512}
+}
+
+func across_u32_i64_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := archsimd.BroadcastInt64x8(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_u32_i64_i64_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i64.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+						x = u32.LoadTerm(p)
+						if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+							return x, one
+						}
+						present := x.Equal(x)
+						if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+							present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+						}
+						return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i64.Lanes {
 					sum, count = sum.IfElse(i64.Prefix(left), i64.Vec{}), count.IfElse(i64.Prefix(left), i64.Vec{})
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_u32_i64_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
+				if mayOverflow_u32_i64_i64_true_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 									return x, one
 								}
 								present := x.Equal(x)
-								if gaps_u32_i64_i64_avx512 == kernel.Masked {
+								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 								}
 								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9116,57 +12736,57 @@ func across_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u32.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-					if compensated_u32_i64_i64_avx512 {
-						addTo_u32_i64_i64_avx512(s.Lost.At(slot), lost)
+					if compensated_u32_i64_i64_true_avx512 {
+						addTo_u32_i64_i64_true_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), u32.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-						if compensated_u32_i64_i64_avx512 {
-							addTo_u32_i64_i64_avx512(s.Lost.At(slot), lost)
+						if compensated_u32_i64_i64_true_avx512 {
+							addTo_u32_i64_i64_true_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_u32_i64_i64_avx512 {
+				if counted_u32_i64_i64_true_avx512 {
 					low, high = i64.Widen(count)
-					addTo_u32_i64_i64_avx512(s.Count.At(slot), low)
+					addTo_u32_i64_i64_true_avx512(s.Count.At(slot), low)
 					if i64.Lanes > i64.Lanes {
-						addTo_u32_i64_i64_avx512(s.Count.At(slot+i64.Lanes), high)
+						addTo_u32_i64_i64_true_avx512(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_u32_i64_i64_avx512), slot+i64.Lanes
+				p, slot = unsafe.Add(p, step_u32_i64_i64_true_avx512), slot+i64.Lanes
 			}
 		}
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_u32_i64_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+func addTo_u32_i64_i64_true_avx512(p unsafe.Pointer, x i64.Vec) {
 	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
 }
 
-func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
+func along_u32_i64_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt64x8(1), t.Keep
-	whole := (t.Width - 1) / i64.Lanes
-	lastLanes := t.Width - whole*i64.Lanes
+	vectors := (t.Width - 1) / i64.Lanes
+	lastLanes := t.Width - vectors*i64.Lanes
 	own := i64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_u32_i64_i64_avx512, block_u32_i64_i64_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_u32_i64_i64_true_avx512, block_u32_i64_i64_true_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_u32_i64_i64_avx512*block_u32_i64_i64_avx512*step_u32_i64_i64_avx512), unsafe.Add(start, whole*step_u32_i64_i64_avx512)
+			rest, last := unsafe.Add(start, vectors/block_u32_i64_i64_true_avx512*block_u32_i64_i64_true_avx512*step_u32_i64_i64_true_avx512), unsafe.Add(start, vectors*step_u32_i64_i64_true_avx512)
 			var sum, lost i64.Vec
 			var count i64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
-					if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+					if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_u32_i64_i64_avx512 == kernel.Masked {
+					if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
 					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9178,11 +12798,11 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9193,11 +12813,11 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9208,11 +12828,11 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9223,11 +12843,11 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9238,11 +12858,11 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9253,11 +12873,11 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9268,11 +12888,11 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9281,7 +12901,7 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = count.Add(counts)
-				if compensated_u32_i64_i64_avx512 {
+				if compensated_u32_i64_i64_true_avx512 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
 					sum = sum.Add(i64.Add(i64.Widen(terms)))
@@ -9292,24 +12912,24 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 				x = u32.LoadTerm(p)
-				if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+				if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 					return x, one
 				}
 				present := x.Equal(x)
-				if gaps_u32_i64_i64_avx512 == kernel.Masked {
+				if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 					present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 				}
 				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 			}(last, keep, one)
 			terms, count = terms.IfElse(own, i64.Vec{}), count.Add(counts.IfElse(own, i64.Vec{}))
-			for p := rest; p != last; p = unsafe.Add(p, step_u32_i64_i64_avx512) {
+			for p := rest; p != last; p = unsafe.Add(p, step_u32_i64_i64_true_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
-					if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+					if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_u32_i64_i64_avx512 == kernel.Masked {
+					if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
 					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9317,16 +12937,16 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum = sum.Add(i64.Add(i64.Widen(terms)))
-			if mayOverflow_u32_i64_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
+			if mayOverflow_u32_i64_i64_true_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9335,16 +12955,16 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_u32_i64_i64_avx512, whole, keep, i64.Lanes))
+				}(start, step_u32_i64_i64_true_avx512, vectors, keep, i64.Lanes))
 				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_u32_i64_i64_avx512 == kernel.Masked {
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
 								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9353,14 +12973,14 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(last, step_u32_i64_i64_avx512, 1, keep, lastLanes)))
+				}(last, step_u32_i64_i64_true_avx512, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u32.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_u32_i64_i64_avx512 {
+			if compensated_u32_i64_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
-			if counted_u32_i64_i64_avx512 {
+			if counted_u32_i64_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
@@ -9368,186 +12988,372 @@ func along_u32_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 	archsimd.ClearAVXUpperBits()
 }
 
-const gaps_i64_i64_i64_avx512 = kernel.NoGaps
-
-const (
-	block_i64_i64_i64_avx512       = 8
-	step_i64_i64_i64_avx512        = i64.Lanes * i64.Size
-	counted_i64_i64_i64_avx512     = gaps_i64_i64_i64_avx512 >= kernel.CountedNaN
-	compensated_i64_i64_i64_avx512 = i64.Type == dtype.Float64
-	mayOverflow_i64_i64_i64_avx512 = i64.Type == dtype.Float32 && i64.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[i64.Tier].Sum[i64.Type][gaps_i64_i64_i64_avx512]
-	if i64.Type == dtype.Int64 && compensated_i64_i64_i64_avx512 {
-		entry = &kernel.Tiers[i64.Tier].RealSum
+func whole_u32_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := archsimd.BroadcastInt64x8(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i64.Lanes, 0), i64.Prefix(t.Width)
+	all, unfinite := i64.Zero(), i64.Zero()
+	for range rows {
+		all = all.Add(one)
 	}
-	*entry = kernel.SumLoops{Along: along_i64_i64_i64_avx512, Across: across_i64_i64_i64_avx512}
-}
-
-func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := archsimd.BroadcastInt64x8(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_i64_i64_i64_avx512 < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = i64.LoadTerm(p)
-					if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = u32.LoadTerm(p)
+					if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i64_i64_i64_avx512 == kernel.Masked {
-						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
 					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = sum.Add(x), count.Add(present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*u32.Size), stride, rows, keep, one)
+			if !counted_u32_i64_i64_true_avx512 {
+				count = all
+			}
+			low, high := i64.Widen(sum)
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+				}
+				sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i64.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+					}
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !(own.And(i64.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
+}
+
+const (
+	gaps_i64_i64_i64_true_avx512     = kernel.NoGaps
+	integers_i64_i64_i64_true_avx512 = true
+)
+
+const (
+	block_i64_i64_i64_true_avx512       = 8
+	step_i64_i64_i64_true_avx512        = i64.Lanes * i64.Size
+	counted_i64_i64_i64_true_avx512     = gaps_i64_i64_i64_true_avx512 >= kernel.CountedNaN
+	compensated_i64_i64_i64_true_avx512 = i64.Type == dtype.Float64
+	mayOverflow_i64_i64_i64_true_avx512 = i64.Type == dtype.Float32 && i64.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Sum[i64.Type][gaps_i64_i64_i64_true_avx512]
+	if i64.Type == dtype.Int64 && compensated_i64_i64_i64_true_avx512 {
+		entry = &kernel.Tiers[i64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i64_i64_i64_true_avx512, Across: across_i64_i64_i64_true_avx512, Whole: whole_i64_i64_i64_true_avx512}
+}
+
+func across_i64_i64_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := archsimd.BroadcastInt64x8(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i64_i64_i64_true_avx512 < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i64.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+						x = i64.LoadTerm(p)
+						if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+							return x, one
+						}
+						present := x.Equal(x)
+						if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+							present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+						}
+						return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+									return x, one
+								}
+								present := x.Equal(x)
+								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+								}
+								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+							}(p, keep, one)
+							sum, count = sum.Add(x), count.Add(present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i64.Lanes {
 					sum, count = sum.IfElse(i64.Prefix(left), i64.Vec{}), count.IfElse(i64.Prefix(left), i64.Vec{})
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_i64_i64_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
+				if mayOverflow_i64_i64_i64_true_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 									return x, one
 								}
 								present := x.Equal(x)
-								if gaps_i64_i64_i64_avx512 == kernel.Masked {
+								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 								}
 								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9561,57 +13367,57 @@ func across_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i64.Rescale(x))
 					sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-					if compensated_i64_i64_i64_avx512 {
-						addTo_i64_i64_i64_avx512(s.Lost.At(slot), lost)
+					if compensated_i64_i64_i64_true_avx512 {
+						addTo_i64_i64_i64_true_avx512(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(s.Total.At(slot))), i64.Zero(), i64.Rescale(x))
 						sum.StoreArray((*[i64.Lanes]i64.Elem)(s.Total.At(slot)))
-						if compensated_i64_i64_i64_avx512 {
-							addTo_i64_i64_i64_avx512(s.Lost.At(slot), lost)
+						if compensated_i64_i64_i64_true_avx512 {
+							addTo_i64_i64_i64_true_avx512(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_i64_i64_i64_avx512 {
+				if counted_i64_i64_i64_true_avx512 {
 					low, high = i64.Widen(count)
-					addTo_i64_i64_i64_avx512(s.Count.At(slot), low)
+					addTo_i64_i64_i64_true_avx512(s.Count.At(slot), low)
 					if i64.Lanes > i64.Lanes {
-						addTo_i64_i64_i64_avx512(s.Count.At(slot+i64.Lanes), high)
+						addTo_i64_i64_i64_true_avx512(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_i64_i64_i64_avx512), slot+i64.Lanes
+				p, slot = unsafe.Add(p, step_i64_i64_i64_true_avx512), slot+i64.Lanes
 			}
 		}
 	}
 	archsimd.ClearAVXUpperBits()
 }
 
-func addTo_i64_i64_i64_avx512(p unsafe.Pointer, x i64.Vec) {
+func addTo_i64_i64_i64_true_avx512(p unsafe.Pointer, x i64.Vec) {
 	archsimd.LoadInt64x8Array((*[i64.Lanes]i64.Elem)(p)).Add(x).StoreArray((*[i64.Lanes]i64.Elem)(p))
 }
 
-func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
+func along_i64_i64_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := archsimd.BroadcastInt64x8(1), t.Keep
-	whole := (t.Width - 1) / i64.Lanes
-	lastLanes := t.Width - whole*i64.Lanes
+	vectors := (t.Width - 1) / i64.Lanes
+	lastLanes := t.Width - vectors*i64.Lanes
 	own := i64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_i64_i64_i64_avx512, block_i64_i64_i64_avx512)
+	apart, advance, length := kernel.Streams(vectors, step_i64_i64_i64_true_avx512, block_i64_i64_i64_true_avx512)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_i64_i64_i64_avx512*block_i64_i64_i64_avx512*step_i64_i64_i64_avx512), unsafe.Add(start, whole*step_i64_i64_i64_avx512)
+			rest, last := unsafe.Add(start, vectors/block_i64_i64_i64_true_avx512*block_i64_i64_i64_true_avx512*step_i64_i64_i64_true_avx512), unsafe.Add(start, vectors*step_i64_i64_i64_true_avx512)
 			var sum, lost i64.Vec
 			var count i64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
-					if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+					if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i64_i64_i64_avx512 == kernel.Masked {
+					if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
 					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9623,11 +13429,11 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9638,11 +13444,11 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9653,11 +13459,11 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9668,11 +13474,11 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9683,11 +13489,11 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9698,11 +13504,11 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9713,11 +13519,11 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9726,7 +13532,7 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = count.Add(counts)
-				if compensated_i64_i64_i64_avx512 {
+				if compensated_i64_i64_i64_true_avx512 {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
 					sum = sum.Add(i64.Add(i64.Widen(terms)))
@@ -9737,24 +13543,24 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 				x = i64.LoadTerm(p)
-				if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+				if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 					return x, one
 				}
 				present := x.Equal(x)
-				if gaps_i64_i64_i64_avx512 == kernel.Masked {
+				if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 					present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 				}
 				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 			}(last, keep, one)
 			terms, count = terms.IfElse(own, i64.Vec{}), count.Add(counts.IfElse(own, i64.Vec{}))
-			for p := rest; p != last; p = unsafe.Add(p, step_i64_i64_i64_avx512) {
+			for p := rest; p != last; p = unsafe.Add(p, step_i64_i64_i64_true_avx512) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
-					if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+					if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 						return x, one
 					}
 					present := x.Equal(x)
-					if gaps_i64_i64_i64_avx512 == kernel.Masked {
+					if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 					}
 					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9762,16 +13568,16 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = terms.Add(x), count.Add(present)
 			}
 			sum = sum.Add(i64.Add(i64.Widen(terms)))
-			if mayOverflow_i64_i64_i64_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
+			if mayOverflow_i64_i64_i64_true_avx512 && (i64.NotFinite(sum).ToBits() != 0) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9780,16 +13586,16 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(start, step_i64_i64_i64_avx512, whole, keep, i64.Lanes))
+				}(start, step_i64_i64_i64_true_avx512, vectors, keep, i64.Lanes))
 				sum = sum.Add(i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_avx512 == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 								return x, one
 							}
 							present := x.Equal(x)
-							if gaps_i64_i64_i64_avx512 == kernel.Masked {
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
 								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
 							}
 							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
@@ -9798,17 +13604,198 @@ func along_i64_i64_i64_avx512(t *kernel.Tile, s *kernel.Sums) {
 						low, high = low.Add(a), high.Add(b)
 					}
 					return low, high
-				}(last, step_i64_i64_i64_avx512, 1, keep, lastLanes)))
+				}(last, step_i64_i64_i64_true_avx512, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_i64_i64_i64_avx512 {
+			if compensated_i64_i64_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Lost.At(group), spill.Add(i64.AddLanes(lost)))
 			}
-			if counted_i64_i64_i64_avx512 {
+			if counted_i64_i64_i64_true_avx512 {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.LoadSplat(p).Add(x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
 	}
 	archsimd.ClearAVXUpperBits()
+}
+
+func whole_i64_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := archsimd.BroadcastInt64x8(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i64.Lanes, 0), i64.Prefix(t.Width)
+	all, unfinite := i64.Zero(), i64.Zero()
+	for range rows {
+		all = all.Add(one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i64.LoadTerm(p)
+					if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+						return x, one
+					}
+					present := x.Equal(x)
+					if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					}
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(p, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*i64.Size), stride, rows, keep, one)
+			if !counted_i64_i64_i64_true_avx512 {
+				count = all
+			}
+			low, high := i64.Widen(sum)
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+				}
+				sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i64.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = sum.ConvertToFloat64().Div(f64.FromCount(rows)).ToBits().BitsToInt64()
+					}
+					sum.StoreArray((*[i64.Lanes]i64.Elem)(p))
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !(own.And(i64.NotFinite(unfinite)).ToBits() != 0)
+	archsimd.ClearAVXUpperBits()
+	return sure
 }

@@ -20,7 +20,10 @@ import (
 	"unsafe"
 )
 
-const gaps_f32_f32_NoGaps_plain = kernel.NoGaps
+const (
+	gaps_f32_f32_NoGaps_plain     = kernel.NoGaps
+	integers_f32_f32_NoGaps_plain = false
+)
 
 const (
 	block_f32_f32_NoGaps_plain       = 8
@@ -35,7 +38,7 @@ func init() {
 	if f32.Type == dtype.Int64 && compensated_f32_f32_NoGaps_plain {
 		entry = &kernel.Tiers[f32.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f32_f32_NoGaps_plain, Across: across_f32_f32_NoGaps_plain}
+	*entry = kernel.SumLoops{Along: along_f32_f32_NoGaps_plain, Across: across_f32_f32_NoGaps_plain, Whole: whole_f32_f32_NoGaps_plain}
 }
 
 func across_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -45,147 +48,149 @@ func across_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f32.LoadTerm(p)
+						if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f32.Equal(x, x)
+						if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+							present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						return f32.Keep(present, x), f32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -244,14 +249,14 @@ func addTo_f32_f32_NoGaps_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.
 
 func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f32_f32_NoGaps_plain, block_f32_f32_NoGaps_plain)
+	apart, advance, length := kernel.Streams(vectors, step_f32_f32_NoGaps_plain, block_f32_f32_NoGaps_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f32_f32_NoGaps_plain*block_f32_f32_NoGaps_plain*step_f32_f32_NoGaps_plain), unsafe.Add(start, whole*step_f32_f32_NoGaps_plain)
+			rest, last := unsafe.Add(start, vectors/block_f32_f32_NoGaps_plain*block_f32_f32_NoGaps_plain*step_f32_f32_NoGaps_plain), unsafe.Add(start, vectors*step_f32_f32_NoGaps_plain)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -430,7 +435,7 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_f32_f32_NoGaps_plain, whole, keep, f32.Lanes))
+				}(start, step_f32_f32_NoGaps_plain, vectors, keep, f32.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -463,7 +468,184 @@ func along_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	f32.Leave()
 }
 
-const gaps_f32_f32_SkipNaN_plain = kernel.SkipNaN
+func whole_f32_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = f32.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+			if !counted_f32_f32_NoGaps_plain {
+				count = all
+			}
+
+			if mayOverflow_f32_f32_NoGaps_plain {
+				unfinite = f32.Add(unfinite, f32.Sub(sum, sum))
+			} else if f32.Type == dtype.Float16 {
+				sum = f32.Mul(sum, f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = f32.Div(sum, count)
+			}
+			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+		}
+	}
+	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
+	f32.Leave()
+	return sure
+}
+
+const (
+	gaps_f32_f32_SkipNaN_plain     = kernel.SkipNaN
+	integers_f32_f32_SkipNaN_plain = false
+)
 
 const (
 	block_f32_f32_SkipNaN_plain       = 8
@@ -478,7 +660,7 @@ func init() {
 	if f32.Type == dtype.Int64 && compensated_f32_f32_SkipNaN_plain {
 		entry = &kernel.Tiers[f32.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f32_f32_SkipNaN_plain, Across: across_f32_f32_SkipNaN_plain}
+	*entry = kernel.SumLoops{Along: along_f32_f32_SkipNaN_plain, Across: across_f32_f32_SkipNaN_plain, Whole: whole_f32_f32_SkipNaN_plain}
 }
 
 func across_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -488,147 +670,149 @@ func across_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f32.LoadTerm(p)
+						if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f32.Equal(x, x)
+						if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+							present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						return f32.Keep(present, x), f32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -687,14 +871,14 @@ func addTo_f32_f32_SkipNaN_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64
 
 func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f32_f32_SkipNaN_plain, block_f32_f32_SkipNaN_plain)
+	apart, advance, length := kernel.Streams(vectors, step_f32_f32_SkipNaN_plain, block_f32_f32_SkipNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f32_f32_SkipNaN_plain*block_f32_f32_SkipNaN_plain*step_f32_f32_SkipNaN_plain), unsafe.Add(start, whole*step_f32_f32_SkipNaN_plain)
+			rest, last := unsafe.Add(start, vectors/block_f32_f32_SkipNaN_plain*block_f32_f32_SkipNaN_plain*step_f32_f32_SkipNaN_plain), unsafe.Add(start, vectors*step_f32_f32_SkipNaN_plain)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -873,7 +1057,7 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_f32_f32_SkipNaN_plain, whole, keep, f32.Lanes))
+				}(start, step_f32_f32_SkipNaN_plain, vectors, keep, f32.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -906,7 +1090,184 @@ func along_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	f32.Leave()
 }
 
-const gaps_f32_f32_CountedNaN_plain = kernel.CountedNaN
+func whole_f32_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = f32.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+			if !counted_f32_f32_SkipNaN_plain {
+				count = all
+			}
+
+			if mayOverflow_f32_f32_SkipNaN_plain {
+				unfinite = f32.Add(unfinite, f32.Sub(sum, sum))
+			} else if f32.Type == dtype.Float16 {
+				sum = f32.Mul(sum, f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = f32.Div(sum, count)
+			}
+			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+		}
+	}
+	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
+	f32.Leave()
+	return sure
+}
+
+const (
+	gaps_f32_f32_CountedNaN_plain     = kernel.CountedNaN
+	integers_f32_f32_CountedNaN_plain = false
+)
 
 const (
 	block_f32_f32_CountedNaN_plain       = 8
@@ -921,7 +1282,7 @@ func init() {
 	if f32.Type == dtype.Int64 && compensated_f32_f32_CountedNaN_plain {
 		entry = &kernel.Tiers[f32.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f32_f32_CountedNaN_plain, Across: across_f32_f32_CountedNaN_plain}
+	*entry = kernel.SumLoops{Along: along_f32_f32_CountedNaN_plain, Across: across_f32_f32_CountedNaN_plain, Whole: whole_f32_f32_CountedNaN_plain}
 }
 
 func across_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -931,147 +1292,149 @@ func across_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f32.LoadTerm(p)
+						if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f32.Equal(x, x)
+						if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+							present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						return f32.Keep(present, x), f32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -1132,14 +1495,14 @@ func addTo_f32_f32_CountedNaN_plain(p unsafe.Pointer, x f64.Vec) {
 
 func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f32_f32_CountedNaN_plain, block_f32_f32_CountedNaN_plain)
+	apart, advance, length := kernel.Streams(vectors, step_f32_f32_CountedNaN_plain, block_f32_f32_CountedNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f32_f32_CountedNaN_plain*block_f32_f32_CountedNaN_plain*step_f32_f32_CountedNaN_plain), unsafe.Add(start, whole*step_f32_f32_CountedNaN_plain)
+			rest, last := unsafe.Add(start, vectors/block_f32_f32_CountedNaN_plain*block_f32_f32_CountedNaN_plain*step_f32_f32_CountedNaN_plain), unsafe.Add(start, vectors*step_f32_f32_CountedNaN_plain)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -1318,7 +1681,7 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_f32_f32_CountedNaN_plain, whole, keep, f32.Lanes))
+				}(start, step_f32_f32_CountedNaN_plain, vectors, keep, f32.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1351,7 +1714,184 @@ func along_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	f32.Leave()
 }
 
-const gaps_f32_f32_Masked_plain = kernel.Masked
+func whole_f32_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = f32.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+			if !counted_f32_f32_CountedNaN_plain {
+				count = all
+			}
+
+			if mayOverflow_f32_f32_CountedNaN_plain {
+				unfinite = f32.Add(unfinite, f32.Sub(sum, sum))
+			} else if f32.Type == dtype.Float16 {
+				sum = f32.Mul(sum, f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = f32.Div(sum, count)
+			}
+			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+		}
+	}
+	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
+	f32.Leave()
+	return sure
+}
+
+const (
+	gaps_f32_f32_Masked_plain     = kernel.Masked
+	integers_f32_f32_Masked_plain = false
+)
 
 const (
 	block_f32_f32_Masked_plain       = 8
@@ -1366,7 +1906,7 @@ func init() {
 	if f32.Type == dtype.Int64 && compensated_f32_f32_Masked_plain {
 		entry = &kernel.Tiers[f32.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f32_f32_Masked_plain, Across: across_f32_f32_Masked_plain}
+	*entry = kernel.SumLoops{Along: along_f32_f32_Masked_plain, Across: across_f32_f32_Masked_plain, Whole: whole_f32_f32_Masked_plain}
 }
 
 func across_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -1376,147 +1916,149 @@ func across_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f32.LoadTerm(p)
-					if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_f32_f32_Masked_plain == kernel.Masked {
-						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f32.LoadTerm(p)
+						if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f32.Equal(x, x)
+						if gaps_f32_f32_Masked_plain == kernel.Masked {
+							present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
+						return f32.Keep(present, x), f32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_Masked_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_Masked_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_Masked_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_Masked_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_Masked_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_Masked_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f32.LoadTerm(p)
+								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f32_f32_Masked_plain == kernel.Masked {
+									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -1575,14 +2117,14 @@ func addTo_f32_f32_Masked_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.
 
 func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f32_f32_Masked_plain, block_f32_f32_Masked_plain)
+	apart, advance, length := kernel.Streams(vectors, step_f32_f32_Masked_plain, block_f32_f32_Masked_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f32_f32_Masked_plain*block_f32_f32_Masked_plain*step_f32_f32_Masked_plain), unsafe.Add(start, whole*step_f32_f32_Masked_plain)
+			rest, last := unsafe.Add(start, vectors/block_f32_f32_Masked_plain*block_f32_f32_Masked_plain*step_f32_f32_Masked_plain), unsafe.Add(start, vectors*step_f32_f32_Masked_plain)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -1761,7 +2303,7 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_f32_f32_Masked_plain, whole, keep, f32.Lanes))
+				}(start, step_f32_f32_Masked_plain, vectors, keep, f32.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -1794,7 +2336,184 @@ func along_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 	f32.Leave()
 }
 
-const gaps_f64_f64_NoGaps_plain = kernel.NoGaps
+func whole_f32_f32_Masked_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = f32.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_Masked_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+			if !counted_f32_f32_Masked_plain {
+				count = all
+			}
+
+			if mayOverflow_f32_f32_Masked_plain {
+				unfinite = f32.Add(unfinite, f32.Sub(sum, sum))
+			} else if f32.Type == dtype.Float16 {
+				sum = f32.Mul(sum, f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = f32.Div(sum, count)
+			}
+			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+		}
+	}
+	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
+	f32.Leave()
+	return sure
+}
+
+const (
+	gaps_f64_f64_NoGaps_plain     = kernel.NoGaps
+	integers_f64_f64_NoGaps_plain = false
+)
 
 const (
 	block_f64_f64_NoGaps_plain       = 8
@@ -1809,7 +2528,7 @@ func init() {
 	if f64.Type == dtype.Int64 && compensated_f64_f64_NoGaps_plain {
 		entry = &kernel.Tiers[f64.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f64_f64_NoGaps_plain, Across: across_f64_f64_NoGaps_plain}
+	*entry = kernel.SumLoops{Along: along_f64_f64_NoGaps_plain, Across: across_f64_f64_NoGaps_plain, Whole: whole_f64_f64_NoGaps_plain}
 }
 
 func across_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -1819,147 +2538,149 @@ func across_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f64.Equal(x, x)
-					if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-					}
-					return f64.Keep(present, x), f64.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+						x = f64.LoadTerm(p)
+						if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f64.Equal(x, x)
+						if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						return f64.Keep(present, x), f64.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f64.Lanes {
 					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
 				}
@@ -2018,14 +2739,14 @@ func addTo_f64_f64_NoGaps_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.
 
 func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	lastLanes := t.Width - whole*f64.Lanes
+	vectors := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - vectors*f64.Lanes
 	own := f64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f64_f64_NoGaps_plain, block_f64_f64_NoGaps_plain)
+	apart, advance, length := kernel.Streams(vectors, step_f64_f64_NoGaps_plain, block_f64_f64_NoGaps_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f64_f64_NoGaps_plain*block_f64_f64_NoGaps_plain*step_f64_f64_NoGaps_plain), unsafe.Add(start, whole*step_f64_f64_NoGaps_plain)
+			rest, last := unsafe.Add(start, vectors/block_f64_f64_NoGaps_plain*block_f64_f64_NoGaps_plain*step_f64_f64_NoGaps_plain), unsafe.Add(start, vectors*step_f64_f64_NoGaps_plain)
 			var sum, lost f64.Vec
 			var count f64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -2204,7 +2925,7 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_f64_f64_NoGaps_plain, whole, keep, f64.Lanes))
+				}(start, step_f64_f64_NoGaps_plain, vectors, keep, f64.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2237,7 +2958,184 @@ func along_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	f64.Leave()
 }
 
-const gaps_f64_f64_SkipNaN_plain = kernel.SkipNaN
+func whole_f64_f64_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f64.Lanes, 0), f64.Prefix(t.Width)
+	all, unfinite := f64.Zero(), f64.Zero()
+	for range rows {
+		all = f64.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+			if !counted_f64_f64_NoGaps_plain {
+				count = all
+			}
+
+			if mayOverflow_f64_f64_NoGaps_plain {
+				unfinite = f64.Add(unfinite, f64.Sub(sum, sum))
+			} else if f64.Type == dtype.Float16 {
+				sum = f64.Mul(sum, f64.Splat(0x1p112))
+			}
+			if mean {
+				sum = f64.Div(sum, count)
+			}
+			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
+		}
+	}
+	sure = !f64.Any(f64.Both(own, f64.NotFinite(unfinite)))
+	f64.Leave()
+	return sure
+}
+
+const (
+	gaps_f64_f64_SkipNaN_plain     = kernel.SkipNaN
+	integers_f64_f64_SkipNaN_plain = false
+)
 
 const (
 	block_f64_f64_SkipNaN_plain       = 8
@@ -2252,7 +3150,7 @@ func init() {
 	if f64.Type == dtype.Int64 && compensated_f64_f64_SkipNaN_plain {
 		entry = &kernel.Tiers[f64.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f64_f64_SkipNaN_plain, Across: across_f64_f64_SkipNaN_plain}
+	*entry = kernel.SumLoops{Along: along_f64_f64_SkipNaN_plain, Across: across_f64_f64_SkipNaN_plain, Whole: whole_f64_f64_SkipNaN_plain}
 }
 
 func across_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -2262,147 +3160,149 @@ func across_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f64.Equal(x, x)
-					if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-					}
-					return f64.Keep(present, x), f64.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+						x = f64.LoadTerm(p)
+						if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f64.Equal(x, x)
+						if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						return f64.Keep(present, x), f64.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f64.Lanes {
 					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
 				}
@@ -2461,14 +3361,14 @@ func addTo_f64_f64_SkipNaN_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64
 
 func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	lastLanes := t.Width - whole*f64.Lanes
+	vectors := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - vectors*f64.Lanes
 	own := f64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f64_f64_SkipNaN_plain, block_f64_f64_SkipNaN_plain)
+	apart, advance, length := kernel.Streams(vectors, step_f64_f64_SkipNaN_plain, block_f64_f64_SkipNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f64_f64_SkipNaN_plain*block_f64_f64_SkipNaN_plain*step_f64_f64_SkipNaN_plain), unsafe.Add(start, whole*step_f64_f64_SkipNaN_plain)
+			rest, last := unsafe.Add(start, vectors/block_f64_f64_SkipNaN_plain*block_f64_f64_SkipNaN_plain*step_f64_f64_SkipNaN_plain), unsafe.Add(start, vectors*step_f64_f64_SkipNaN_plain)
 			var sum, lost f64.Vec
 			var count f64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -2647,7 +3547,7 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_f64_f64_SkipNaN_plain, whole, keep, f64.Lanes))
+				}(start, step_f64_f64_SkipNaN_plain, vectors, keep, f64.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -2680,7 +3580,184 @@ func along_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	f64.Leave()
 }
 
-const gaps_f64_f64_CountedNaN_plain = kernel.CountedNaN
+func whole_f64_f64_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f64.Lanes, 0), f64.Prefix(t.Width)
+	all, unfinite := f64.Zero(), f64.Zero()
+	for range rows {
+		all = f64.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+			if !counted_f64_f64_SkipNaN_plain {
+				count = all
+			}
+
+			if mayOverflow_f64_f64_SkipNaN_plain {
+				unfinite = f64.Add(unfinite, f64.Sub(sum, sum))
+			} else if f64.Type == dtype.Float16 {
+				sum = f64.Mul(sum, f64.Splat(0x1p112))
+			}
+			if mean {
+				sum = f64.Div(sum, count)
+			}
+			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
+		}
+	}
+	sure = !f64.Any(f64.Both(own, f64.NotFinite(unfinite)))
+	f64.Leave()
+	return sure
+}
+
+const (
+	gaps_f64_f64_CountedNaN_plain     = kernel.CountedNaN
+	integers_f64_f64_CountedNaN_plain = false
+)
 
 const (
 	block_f64_f64_CountedNaN_plain       = 8
@@ -2695,7 +3772,7 @@ func init() {
 	if f64.Type == dtype.Int64 && compensated_f64_f64_CountedNaN_plain {
 		entry = &kernel.Tiers[f64.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f64_f64_CountedNaN_plain, Across: across_f64_f64_CountedNaN_plain}
+	*entry = kernel.SumLoops{Along: along_f64_f64_CountedNaN_plain, Across: across_f64_f64_CountedNaN_plain, Whole: whole_f64_f64_CountedNaN_plain}
 }
 
 func across_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -2705,147 +3782,149 @@ func across_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f64.Equal(x, x)
-					if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-					}
-					return f64.Keep(present, x), f64.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+						x = f64.LoadTerm(p)
+						if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f64.Equal(x, x)
+						if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						return f64.Keep(present, x), f64.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f64.Lanes {
 					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
 				}
@@ -2906,14 +3985,14 @@ func addTo_f64_f64_CountedNaN_plain(p unsafe.Pointer, x f64.Vec) {
 
 func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	lastLanes := t.Width - whole*f64.Lanes
+	vectors := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - vectors*f64.Lanes
 	own := f64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f64_f64_CountedNaN_plain, block_f64_f64_CountedNaN_plain)
+	apart, advance, length := kernel.Streams(vectors, step_f64_f64_CountedNaN_plain, block_f64_f64_CountedNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f64_f64_CountedNaN_plain*block_f64_f64_CountedNaN_plain*step_f64_f64_CountedNaN_plain), unsafe.Add(start, whole*step_f64_f64_CountedNaN_plain)
+			rest, last := unsafe.Add(start, vectors/block_f64_f64_CountedNaN_plain*block_f64_f64_CountedNaN_plain*step_f64_f64_CountedNaN_plain), unsafe.Add(start, vectors*step_f64_f64_CountedNaN_plain)
 			var sum, lost f64.Vec
 			var count f64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -3092,7 +4171,7 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_f64_f64_CountedNaN_plain, whole, keep, f64.Lanes))
+				}(start, step_f64_f64_CountedNaN_plain, vectors, keep, f64.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3125,7 +4204,184 @@ func along_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	f64.Leave()
 }
 
-const gaps_f64_f64_Masked_plain = kernel.Masked
+func whole_f64_f64_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f64.Lanes, 0), f64.Prefix(t.Width)
+	all, unfinite := f64.Zero(), f64.Zero()
+	for range rows {
+		all = f64.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+			if !counted_f64_f64_CountedNaN_plain {
+				count = all
+			}
+
+			if mayOverflow_f64_f64_CountedNaN_plain {
+				unfinite = f64.Add(unfinite, f64.Sub(sum, sum))
+			} else if f64.Type == dtype.Float16 {
+				sum = f64.Mul(sum, f64.Splat(0x1p112))
+			}
+			if mean {
+				sum = f64.Div(sum, count)
+			}
+			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
+		}
+	}
+	sure = !f64.Any(f64.Both(own, f64.NotFinite(unfinite)))
+	f64.Leave()
+	return sure
+}
+
+const (
+	gaps_f64_f64_Masked_plain     = kernel.Masked
+	integers_f64_f64_Masked_plain = false
+)
 
 const (
 	block_f64_f64_Masked_plain       = 8
@@ -3140,7 +4396,7 @@ func init() {
 	if f64.Type == dtype.Int64 && compensated_f64_f64_Masked_plain {
 		entry = &kernel.Tiers[f64.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f64_f64_Masked_plain, Across: across_f64_f64_Masked_plain}
+	*entry = kernel.SumLoops{Along: along_f64_f64_Masked_plain, Across: across_f64_f64_Masked_plain, Whole: whole_f64_f64_Masked_plain}
 }
 
 func across_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -3150,147 +4406,149 @@ func across_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = f64.LoadTerm(p)
-					if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f64.Equal(x, x)
-					if gaps_f64_f64_Masked_plain == kernel.Masked {
-						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-					}
-					return f64.Keep(present, x), f64.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+						x = f64.LoadTerm(p)
+						if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f64.Equal(x, x)
+						if gaps_f64_f64_Masked_plain == kernel.Masked {
+							present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
+						return f64.Keep(present, x), f64.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_Masked_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_Masked_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_Masked_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_Masked_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_Masked_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_Masked_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = f64.LoadTerm(p)
+								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_f64_f64_Masked_plain == kernel.Masked {
+									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f64.Lanes {
 					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
 				}
@@ -3349,14 +4607,14 @@ func addTo_f64_f64_Masked_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.
 
 func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	lastLanes := t.Width - whole*f64.Lanes
+	vectors := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - vectors*f64.Lanes
 	own := f64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f64_f64_Masked_plain, block_f64_f64_Masked_plain)
+	apart, advance, length := kernel.Streams(vectors, step_f64_f64_Masked_plain, block_f64_f64_Masked_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f64_f64_Masked_plain*block_f64_f64_Masked_plain*step_f64_f64_Masked_plain), unsafe.Add(start, whole*step_f64_f64_Masked_plain)
+			rest, last := unsafe.Add(start, vectors/block_f64_f64_Masked_plain*block_f64_f64_Masked_plain*step_f64_f64_Masked_plain), unsafe.Add(start, vectors*step_f64_f64_Masked_plain)
 			var sum, lost f64.Vec
 			var count f64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -3535,7 +4793,7 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_f64_f64_Masked_plain, whole, keep, f64.Lanes))
+				}(start, step_f64_f64_Masked_plain, vectors, keep, f64.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -3568,7 +4826,184 @@ func along_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 	f64.Leave()
 }
 
-const gaps_f16_f32_NoGaps_plain = kernel.NoGaps
+func whole_f64_f64_Masked_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f64.Lanes, 0), f64.Prefix(t.Width)
+	all, unfinite := f64.Zero(), f64.Zero()
+	for range rows {
+		all = f64.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_Masked_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+			if !counted_f64_f64_Masked_plain {
+				count = all
+			}
+
+			if mayOverflow_f64_f64_Masked_plain {
+				unfinite = f64.Add(unfinite, f64.Sub(sum, sum))
+			} else if f64.Type == dtype.Float16 {
+				sum = f64.Mul(sum, f64.Splat(0x1p112))
+			}
+			if mean {
+				sum = f64.Div(sum, count)
+			}
+			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
+		}
+	}
+	sure = !f64.Any(f64.Both(own, f64.NotFinite(unfinite)))
+	f64.Leave()
+	return sure
+}
+
+const (
+	gaps_f16_f32_NoGaps_plain     = kernel.NoGaps
+	integers_f16_f32_NoGaps_plain = false
+)
 
 const (
 	block_f16_f32_NoGaps_plain       = 8
@@ -3583,7 +5018,7 @@ func init() {
 	if f16.Type == dtype.Int64 && compensated_f16_f32_NoGaps_plain {
 		entry = &kernel.Tiers[f16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f16_f32_NoGaps_plain, Across: across_f16_f32_NoGaps_plain}
+	*entry = kernel.SumLoops{Along: along_f16_f32_NoGaps_plain, Across: across_f16_f32_NoGaps_plain, Whole: whole_f16_f32_NoGaps_plain}
 }
 
 func across_f16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -3593,147 +5028,149 @@ func across_f16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f16.LoadTerm(p)
-					if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f16.LoadTerm(p)
+						if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f32.Equal(x, x)
+						if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+							present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						return f32.Keep(present, x), f32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -3792,14 +5229,14 @@ func addTo_f16_f32_NoGaps_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.
 
 func along_f16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f16_f32_NoGaps_plain, block_f16_f32_NoGaps_plain)
+	apart, advance, length := kernel.Streams(vectors, step_f16_f32_NoGaps_plain, block_f16_f32_NoGaps_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f16_f32_NoGaps_plain*block_f16_f32_NoGaps_plain*step_f16_f32_NoGaps_plain), unsafe.Add(start, whole*step_f16_f32_NoGaps_plain)
+			rest, last := unsafe.Add(start, vectors/block_f16_f32_NoGaps_plain*block_f16_f32_NoGaps_plain*step_f16_f32_NoGaps_plain), unsafe.Add(start, vectors*step_f16_f32_NoGaps_plain)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -3978,7 +5415,7 @@ func along_f16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_f16_f32_NoGaps_plain, whole, keep, f32.Lanes))
+				}(start, step_f16_f32_NoGaps_plain, vectors, keep, f32.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4011,7 +5448,184 @@ func along_f16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	f16.Leave()
 }
 
-const gaps_f16_f32_SkipNaN_plain = kernel.SkipNaN
+func whole_f16_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = f32.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+			if !counted_f16_f32_NoGaps_plain {
+				count = all
+			}
+
+			if mayOverflow_f16_f32_NoGaps_plain {
+				unfinite = f32.Add(unfinite, f32.Sub(sum, sum))
+			} else if f16.Type == dtype.Float16 {
+				sum = f32.Mul(sum, f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = f32.Div(sum, count)
+			}
+			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+		}
+	}
+	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
+	f16.Leave()
+	return sure
+}
+
+const (
+	gaps_f16_f32_SkipNaN_plain     = kernel.SkipNaN
+	integers_f16_f32_SkipNaN_plain = false
+)
 
 const (
 	block_f16_f32_SkipNaN_plain       = 8
@@ -4026,7 +5640,7 @@ func init() {
 	if f16.Type == dtype.Int64 && compensated_f16_f32_SkipNaN_plain {
 		entry = &kernel.Tiers[f16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f16_f32_SkipNaN_plain, Across: across_f16_f32_SkipNaN_plain}
+	*entry = kernel.SumLoops{Along: along_f16_f32_SkipNaN_plain, Across: across_f16_f32_SkipNaN_plain, Whole: whole_f16_f32_SkipNaN_plain}
 }
 
 func across_f16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -4036,147 +5650,149 @@ func across_f16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f16.LoadTerm(p)
-					if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f16.LoadTerm(p)
+						if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f32.Equal(x, x)
+						if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+							present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						return f32.Keep(present, x), f32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -4235,14 +5851,14 @@ func addTo_f16_f32_SkipNaN_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64
 
 func along_f16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f16_f32_SkipNaN_plain, block_f16_f32_SkipNaN_plain)
+	apart, advance, length := kernel.Streams(vectors, step_f16_f32_SkipNaN_plain, block_f16_f32_SkipNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f16_f32_SkipNaN_plain*block_f16_f32_SkipNaN_plain*step_f16_f32_SkipNaN_plain), unsafe.Add(start, whole*step_f16_f32_SkipNaN_plain)
+			rest, last := unsafe.Add(start, vectors/block_f16_f32_SkipNaN_plain*block_f16_f32_SkipNaN_plain*step_f16_f32_SkipNaN_plain), unsafe.Add(start, vectors*step_f16_f32_SkipNaN_plain)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -4421,7 +6037,7 @@ func along_f16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_f16_f32_SkipNaN_plain, whole, keep, f32.Lanes))
+				}(start, step_f16_f32_SkipNaN_plain, vectors, keep, f32.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4454,7 +6070,184 @@ func along_f16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	f16.Leave()
 }
 
-const gaps_f16_f32_CountedNaN_plain = kernel.CountedNaN
+func whole_f16_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = f32.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+			if !counted_f16_f32_SkipNaN_plain {
+				count = all
+			}
+
+			if mayOverflow_f16_f32_SkipNaN_plain {
+				unfinite = f32.Add(unfinite, f32.Sub(sum, sum))
+			} else if f16.Type == dtype.Float16 {
+				sum = f32.Mul(sum, f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = f32.Div(sum, count)
+			}
+			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+		}
+	}
+	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
+	f16.Leave()
+	return sure
+}
+
+const (
+	gaps_f16_f32_CountedNaN_plain     = kernel.CountedNaN
+	integers_f16_f32_CountedNaN_plain = false
+)
 
 const (
 	block_f16_f32_CountedNaN_plain       = 8
@@ -4469,7 +6262,7 @@ func init() {
 	if f16.Type == dtype.Int64 && compensated_f16_f32_CountedNaN_plain {
 		entry = &kernel.Tiers[f16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_f16_f32_CountedNaN_plain, Across: across_f16_f32_CountedNaN_plain}
+	*entry = kernel.SumLoops{Along: along_f16_f32_CountedNaN_plain, Across: across_f16_f32_CountedNaN_plain, Whole: whole_f16_f32_CountedNaN_plain}
 }
 
 func across_f16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -4479,147 +6272,149 @@ func across_f16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = f16.LoadTerm(p)
-					if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = f16.LoadTerm(p)
+						if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f32.Equal(x, x)
+						if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+							present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						return f32.Keep(present, x), f32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = f16.LoadTerm(p)
+								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -4680,14 +6475,14 @@ func addTo_f16_f32_CountedNaN_plain(p unsafe.Pointer, x f64.Vec) {
 
 func along_f16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_f16_f32_CountedNaN_plain, block_f16_f32_CountedNaN_plain)
+	apart, advance, length := kernel.Streams(vectors, step_f16_f32_CountedNaN_plain, block_f16_f32_CountedNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_f16_f32_CountedNaN_plain*block_f16_f32_CountedNaN_plain*step_f16_f32_CountedNaN_plain), unsafe.Add(start, whole*step_f16_f32_CountedNaN_plain)
+			rest, last := unsafe.Add(start, vectors/block_f16_f32_CountedNaN_plain*block_f16_f32_CountedNaN_plain*step_f16_f32_CountedNaN_plain), unsafe.Add(start, vectors*step_f16_f32_CountedNaN_plain)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -4866,7 +6661,7 @@ func along_f16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_f16_f32_CountedNaN_plain, whole, keep, f32.Lanes))
+				}(start, step_f16_f32_CountedNaN_plain, vectors, keep, f32.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -4899,7 +6694,184 @@ func along_f16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	f16.Leave()
 }
 
-const gaps_bf16_f32_NoGaps_plain = kernel.NoGaps
+func whole_f16_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = f32.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+			if !counted_f16_f32_CountedNaN_plain {
+				count = all
+			}
+
+			if mayOverflow_f16_f32_CountedNaN_plain {
+				unfinite = f32.Add(unfinite, f32.Sub(sum, sum))
+			} else if f16.Type == dtype.Float16 {
+				sum = f32.Mul(sum, f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = f32.Div(sum, count)
+			}
+			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+		}
+	}
+	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
+	f16.Leave()
+	return sure
+}
+
+const (
+	gaps_bf16_f32_NoGaps_plain     = kernel.NoGaps
+	integers_bf16_f32_NoGaps_plain = false
+)
 
 const (
 	block_bf16_f32_NoGaps_plain       = 8
@@ -4914,7 +6886,7 @@ func init() {
 	if bf16.Type == dtype.Int64 && compensated_bf16_f32_NoGaps_plain {
 		entry = &kernel.Tiers[bf16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_bf16_f32_NoGaps_plain, Across: across_bf16_f32_NoGaps_plain}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_NoGaps_plain, Across: across_bf16_f32_NoGaps_plain, Whole: whole_bf16_f32_NoGaps_plain}
 }
 
 func across_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -4924,147 +6896,149 @@ func across_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = bf16.LoadTerm(p)
+						if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f32.Equal(x, x)
+						if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+							present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						return f32.Keep(present, x), f32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -5123,14 +7097,14 @@ func addTo_bf16_f32_NoGaps_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64
 
 func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_bf16_f32_NoGaps_plain, block_bf16_f32_NoGaps_plain)
+	apart, advance, length := kernel.Streams(vectors, step_bf16_f32_NoGaps_plain, block_bf16_f32_NoGaps_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_bf16_f32_NoGaps_plain*block_bf16_f32_NoGaps_plain*step_bf16_f32_NoGaps_plain), unsafe.Add(start, whole*step_bf16_f32_NoGaps_plain)
+			rest, last := unsafe.Add(start, vectors/block_bf16_f32_NoGaps_plain*block_bf16_f32_NoGaps_plain*step_bf16_f32_NoGaps_plain), unsafe.Add(start, vectors*step_bf16_f32_NoGaps_plain)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -5309,7 +7283,7 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_bf16_f32_NoGaps_plain, whole, keep, f32.Lanes))
+				}(start, step_bf16_f32_NoGaps_plain, vectors, keep, f32.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -5342,7 +7316,184 @@ func along_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 	bf16.Leave()
 }
 
-const gaps_bf16_f32_SkipNaN_plain = kernel.SkipNaN
+func whole_bf16_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = f32.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+			if !counted_bf16_f32_NoGaps_plain {
+				count = all
+			}
+
+			if mayOverflow_bf16_f32_NoGaps_plain {
+				unfinite = f32.Add(unfinite, f32.Sub(sum, sum))
+			} else if bf16.Type == dtype.Float16 {
+				sum = f32.Mul(sum, f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = f32.Div(sum, count)
+			}
+			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+		}
+	}
+	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
+	bf16.Leave()
+	return sure
+}
+
+const (
+	gaps_bf16_f32_SkipNaN_plain     = kernel.SkipNaN
+	integers_bf16_f32_SkipNaN_plain = false
+)
 
 const (
 	block_bf16_f32_SkipNaN_plain       = 8
@@ -5357,7 +7508,7 @@ func init() {
 	if bf16.Type == dtype.Int64 && compensated_bf16_f32_SkipNaN_plain {
 		entry = &kernel.Tiers[bf16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_bf16_f32_SkipNaN_plain, Across: across_bf16_f32_SkipNaN_plain}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_SkipNaN_plain, Across: across_bf16_f32_SkipNaN_plain, Whole: whole_bf16_f32_SkipNaN_plain}
 }
 
 func across_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -5367,147 +7518,149 @@ func across_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = bf16.LoadTerm(p)
+						if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f32.Equal(x, x)
+						if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+							present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						return f32.Keep(present, x), f32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -5566,14 +7719,14 @@ func addTo_bf16_f32_SkipNaN_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f6
 
 func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_bf16_f32_SkipNaN_plain, block_bf16_f32_SkipNaN_plain)
+	apart, advance, length := kernel.Streams(vectors, step_bf16_f32_SkipNaN_plain, block_bf16_f32_SkipNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_bf16_f32_SkipNaN_plain*block_bf16_f32_SkipNaN_plain*step_bf16_f32_SkipNaN_plain), unsafe.Add(start, whole*step_bf16_f32_SkipNaN_plain)
+			rest, last := unsafe.Add(start, vectors/block_bf16_f32_SkipNaN_plain*block_bf16_f32_SkipNaN_plain*step_bf16_f32_SkipNaN_plain), unsafe.Add(start, vectors*step_bf16_f32_SkipNaN_plain)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -5752,7 +7905,7 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_bf16_f32_SkipNaN_plain, whole, keep, f32.Lanes))
+				}(start, step_bf16_f32_SkipNaN_plain, vectors, keep, f32.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -5785,7 +7938,184 @@ func along_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	bf16.Leave()
 }
 
-const gaps_bf16_f32_CountedNaN_plain = kernel.CountedNaN
+func whole_bf16_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = f32.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+			if !counted_bf16_f32_SkipNaN_plain {
+				count = all
+			}
+
+			if mayOverflow_bf16_f32_SkipNaN_plain {
+				unfinite = f32.Add(unfinite, f32.Sub(sum, sum))
+			} else if bf16.Type == dtype.Float16 {
+				sum = f32.Mul(sum, f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = f32.Div(sum, count)
+			}
+			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+		}
+	}
+	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
+	bf16.Leave()
+	return sure
+}
+
+const (
+	gaps_bf16_f32_CountedNaN_plain     = kernel.CountedNaN
+	integers_bf16_f32_CountedNaN_plain = false
+)
 
 const (
 	block_bf16_f32_CountedNaN_plain       = 8
@@ -5800,7 +8130,7 @@ func init() {
 	if bf16.Type == dtype.Int64 && compensated_bf16_f32_CountedNaN_plain {
 		entry = &kernel.Tiers[bf16.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_bf16_f32_CountedNaN_plain, Across: across_bf16_f32_CountedNaN_plain}
+	*entry = kernel.SumLoops{Along: along_bf16_f32_CountedNaN_plain, Across: across_bf16_f32_CountedNaN_plain, Whole: whole_bf16_f32_CountedNaN_plain}
 }
 
 func across_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -5810,147 +8140,149 @@ func across_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-					x = bf16.LoadTerm(p)
-					if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f32.Equal(x, x)
-					if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-					}
-					return f32.Keep(present, x), f32.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+						x = bf16.LoadTerm(p)
+						if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f32.Equal(x, x)
+						if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+							present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						return f32.Keep(present, x), f32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+								x = bf16.LoadTerm(p)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f32.Equal(x, x)
+								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+								}
+								return f32.Keep(present, x), f32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f32.Add(sum, x), f32.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -6011,14 +8343,14 @@ func addTo_bf16_f32_CountedNaN_plain(p unsafe.Pointer, x f64.Vec) {
 
 func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f32.Splat(1), t.Keep
-	whole := (t.Width - 1) / f32.Lanes
-	lastLanes := t.Width - whole*f32.Lanes
+	vectors := (t.Width - 1) / f32.Lanes
+	lastLanes := t.Width - vectors*f32.Lanes
 	own := f32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_bf16_f32_CountedNaN_plain, block_bf16_f32_CountedNaN_plain)
+	apart, advance, length := kernel.Streams(vectors, step_bf16_f32_CountedNaN_plain, block_bf16_f32_CountedNaN_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_bf16_f32_CountedNaN_plain*block_bf16_f32_CountedNaN_plain*step_bf16_f32_CountedNaN_plain), unsafe.Add(start, whole*step_bf16_f32_CountedNaN_plain)
+			rest, last := unsafe.Add(start, vectors/block_bf16_f32_CountedNaN_plain*block_bf16_f32_CountedNaN_plain*step_bf16_f32_CountedNaN_plain), unsafe.Add(start, vectors*step_bf16_f32_CountedNaN_plain)
 			var sum, lost f64.Vec
 			var count f32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -6197,7 +8529,7 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_bf16_f32_CountedNaN_plain, whole, keep, f32.Lanes))
+				}(start, step_bf16_f32_CountedNaN_plain, vectors, keep, f32.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
@@ -6230,7 +8562,184 @@ func along_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 	bf16.Leave()
 }
 
-const gaps_r64_f64_plain = kernel.NoGaps
+func whole_bf16_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f32.Lanes, 0), f32.Prefix(t.Width)
+	all, unfinite := f32.Zero(), f32.Zero()
+	for range rows {
+		all = f32.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := f32.Equal(x, x)
+					if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+			if !counted_bf16_f32_CountedNaN_plain {
+				count = all
+			}
+
+			if mayOverflow_bf16_f32_CountedNaN_plain {
+				unfinite = f32.Add(unfinite, f32.Sub(sum, sum))
+			} else if bf16.Type == dtype.Float16 {
+				sum = f32.Mul(sum, f32.Splat(0x1p112))
+			}
+			if mean {
+				sum = f32.Div(sum, count)
+			}
+			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+		}
+	}
+	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
+	bf16.Leave()
+	return sure
+}
+
+const (
+	gaps_r64_f64_plain     = kernel.NoGaps
+	integers_r64_f64_plain = false
+)
 
 const (
 	block_r64_f64_plain       = 8
@@ -6245,7 +8754,7 @@ func init() {
 	if r64.Type == dtype.Int64 && compensated_r64_f64_plain {
 		entry = &kernel.Tiers[r64.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along_r64_f64_plain, Across: across_r64_f64_plain}
+	*entry = kernel.SumLoops{Along: along_r64_f64_plain, Across: across_r64_f64_plain, Whole: whole_r64_f64_plain}
 }
 
 func across_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
@@ -6255,147 +8764,149 @@ func across_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-					x = r64.LoadTerm(p)
-					if gaps_r64_f64_plain == kernel.NoGaps {
-						return x, one
-					}
-					present := f64.Equal(x, x)
-					if gaps_r64_f64_plain == kernel.Masked {
-						present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-					}
-					return f64.Keep(present, x), f64.Keep(present, one)
-				}(p, keep, one)
-				q := p
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+						x = r64.LoadTerm(p)
+						if gaps_r64_f64_plain == kernel.NoGaps {
+							return x, one
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
+						present := f64.Equal(x, x)
+						if gaps_r64_f64_plain == kernel.Masked {
+							present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
+						return f64.Keep(present, x), f64.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_r64_f64_plain == kernel.Masked {
+									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 1+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_r64_f64_plain == kernel.Masked {
+									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 2+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_r64_f64_plain == kernel.Masked {
+									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 3+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_r64_f64_plain == kernel.Masked {
+									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 4+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_r64_f64_plain == kernel.Masked {
+									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
+						{
+							if rows == 5+1 {
+								break
 							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_r64_f64_plain == kernel.Masked {
+									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
 							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+								x = r64.LoadTerm(p)
+								if gaps_r64_f64_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := f64.Equal(x, x)
+								if gaps_r64_f64_plain == kernel.Masked {
+									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+								}
+								return f64.Keep(present, x), f64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = f64.Add(sum, x), f64.Add(count, present)
+						}
 					}
-				}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < f64.Lanes {
 					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
 				}
@@ -6454,14 +8965,14 @@ func addTo_r64_f64_plain(p unsafe.Pointer, x f64.Vec) { f64.Store(p, f64.Add(f64
 
 func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	lastLanes := t.Width - whole*f64.Lanes
+	vectors := (t.Width - 1) / f64.Lanes
+	lastLanes := t.Width - vectors*f64.Lanes
 	own := f64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_r64_f64_plain, block_r64_f64_plain)
+	apart, advance, length := kernel.Streams(vectors, step_r64_f64_plain, block_r64_f64_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_r64_f64_plain*block_r64_f64_plain*step_r64_f64_plain), unsafe.Add(start, whole*step_r64_f64_plain)
+			rest, last := unsafe.Add(start, vectors/block_r64_f64_plain*block_r64_f64_plain*step_r64_f64_plain), unsafe.Add(start, vectors*step_r64_f64_plain)
 			var sum, lost f64.Vec
 			var count f64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -6640,7 +9151,7 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = f64.Add(low, a), f64.Add(high, b)
 					}
 					return low, high
-				}(start, step_r64_f64_plain, whole, keep, f64.Lanes))
+				}(start, step_r64_f64_plain, vectors, keep, f64.Lanes))
 				sum = f64.Add(sum, f64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high f64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
@@ -6673,186 +9184,365 @@ func along_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 	r64.Leave()
 }
 
-const gaps_i8_i32_i64_plain = kernel.NoGaps
-
-const (
-	block_i8_i32_i64_plain       = 8
-	step_i8_i32_i64_plain        = i32.Lanes * i8.Size
-	counted_i8_i32_i64_plain     = gaps_i8_i32_i64_plain >= kernel.CountedNaN
-	compensated_i8_i32_i64_plain = i32.Type == dtype.Float64
-	mayOverflow_i8_i32_i64_plain = i32.Type == dtype.Float32 && i8.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[i8.Tier].Sum[i8.Type][gaps_i8_i32_i64_plain]
-	if i8.Type == dtype.Int64 && compensated_i8_i32_i64_plain {
-		entry = &kernel.Tiers[i8.Tier].RealSum
+func whole_r64_f64_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := f64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-f64.Lanes, 0), f64.Prefix(t.Width)
+	all, unfinite := f64.Zero(), f64.Zero()
+	for range rows {
+		all = f64.Add(all, one)
 	}
-	*entry = kernel.SumLoops{Along: along_i8_i32_i64_plain, Across: across_i8_i32_i64_plain}
-}
-
-func across_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_i8_i32_i64_plain < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = i8.LoadTerm(p)
-					if gaps_i8_i32_i64_plain == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += f64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_plain == kernel.NoGaps {
 						return x, one
 					}
-					present := i32.Equal(x, x)
-					if gaps_i8_i32_i64_plain == kernel.Masked {
-						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					present := f64.Equal(x, x)
+					if gaps_r64_f64_plain == kernel.Masked {
+						present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 					}
-					return i32.Keep(present, x), i32.Keep(present, one)
+					return f64.Keep(present, x), f64.Keep(present, one)
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
 							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*r64.Size), stride, rows, keep, one)
+			if !counted_r64_f64_plain {
+				count = all
+			}
+
+			if mayOverflow_r64_f64_plain {
+				unfinite = f64.Add(unfinite, f64.Sub(sum, sum))
+			} else if r64.Type == dtype.Float16 {
+				sum = f64.Mul(sum, f64.Splat(0x1p112))
+			}
+			if mean {
+				sum = f64.Div(sum, count)
+			}
+			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
+		}
+	}
+	sure = !f64.Any(f64.Both(own, f64.NotFinite(unfinite)))
+	r64.Leave()
+	return sure
+}
+
+const (
+	gaps_i8_i32_i64_true_plain     = kernel.NoGaps
+	integers_i8_i32_i64_true_plain = true
+)
+
+const (
+	block_i8_i32_i64_true_plain       = 8
+	step_i8_i32_i64_true_plain        = i32.Lanes * i8.Size
+	counted_i8_i32_i64_true_plain     = gaps_i8_i32_i64_true_plain >= kernel.CountedNaN
+	compensated_i8_i32_i64_true_plain = i32.Type == dtype.Float64
+	mayOverflow_i8_i32_i64_true_plain = i32.Type == dtype.Float32 && i8.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[i8.Tier].Sum[i8.Type][gaps_i8_i32_i64_true_plain]
+	if i8.Type == dtype.Int64 && compensated_i8_i32_i64_true_plain {
+		entry = &kernel.Tiers[i8.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i8_i32_i64_true_plain, Across: across_i8_i32_i64_true_plain, Whole: whole_i8_i32_i64_true_plain}
+}
+
+func across_i8_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i8_i32_i64_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i32.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+						x = i8.LoadTerm(p)
+						if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+							return x, one
+						}
+						present := i32.Equal(x, x)
+						if gaps_i8_i32_i64_true_plain == kernel.Masked {
+							present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						}
+						return i32.Keep(present, x), i32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i8.LoadTerm(p)
+								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i32.Lanes {
 					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
 				}
 				low, high := i32.Widen(sum)
-				if mayOverflow_i8_i32_i64_plain && i32.Any(i32.NotFinite(sum)) {
+				if mayOverflow_i8_i32_i64_true_plain && i32.Any(i32.NotFinite(sum)) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_plain == kernel.NoGaps {
+								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 									return x, one
 								}
 								present := i32.Equal(x, x)
-								if gaps_i8_i32_i64_plain == kernel.Masked {
+								if gaps_i8_i32_i64_true_plain == kernel.Masked {
 									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 								}
 								return i32.Keep(present, x), i32.Keep(present, one)
@@ -6866,55 +9556,55 @@ func across_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i8.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
-					if compensated_i8_i32_i64_plain {
-						addTo_i8_i32_i64_plain(s.Lost.At(slot), lost)
+					if compensated_i8_i32_i64_true_plain {
+						addTo_i8_i32_i64_true_plain(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i8.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
-						if compensated_i8_i32_i64_plain {
-							addTo_i8_i32_i64_plain(s.Lost.At(slot), lost)
+						if compensated_i8_i32_i64_true_plain {
+							addTo_i8_i32_i64_true_plain(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_i8_i32_i64_plain {
+				if counted_i8_i32_i64_true_plain {
 					low, high = i32.Widen(count)
-					addTo_i8_i32_i64_plain(s.Count.At(slot), low)
+					addTo_i8_i32_i64_true_plain(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
-						addTo_i8_i32_i64_plain(s.Count.At(slot+i64.Lanes), high)
+						addTo_i8_i32_i64_true_plain(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_i8_i32_i64_plain), slot+i32.Lanes
+				p, slot = unsafe.Add(p, step_i8_i32_i64_true_plain), slot+i32.Lanes
 			}
 		}
 	}
 	i8.Leave()
 }
 
-func addTo_i8_i32_i64_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i8_i32_i64_true_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
 
-func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
+func along_i8_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i32.Splat(1), t.Keep
-	whole := (t.Width - 1) / i32.Lanes
-	lastLanes := t.Width - whole*i32.Lanes
+	vectors := (t.Width - 1) / i32.Lanes
+	lastLanes := t.Width - vectors*i32.Lanes
 	own := i32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_i8_i32_i64_plain, block_i8_i32_i64_plain)
+	apart, advance, length := kernel.Streams(vectors, step_i8_i32_i64_true_plain, block_i8_i32_i64_true_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_i8_i32_i64_plain*block_i8_i32_i64_plain*step_i8_i32_i64_plain), unsafe.Add(start, whole*step_i8_i32_i64_plain)
+			rest, last := unsafe.Add(start, vectors/block_i8_i32_i64_true_plain*block_i8_i32_i64_true_plain*step_i8_i32_i64_true_plain), unsafe.Add(start, vectors*step_i8_i32_i64_true_plain)
 			var sum, lost i64.Vec
 			var count i32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
-					if gaps_i8_i32_i64_plain == kernel.NoGaps {
+					if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i32.Equal(x, x)
-					if gaps_i8_i32_i64_plain == kernel.Masked {
+					if gaps_i8_i32_i64_true_plain == kernel.Masked {
 						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
@@ -6926,11 +9616,11 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -6941,11 +9631,11 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -6956,11 +9646,11 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -6971,11 +9661,11 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -6986,11 +9676,11 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7001,11 +9691,11 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7016,11 +9706,11 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7029,7 +9719,7 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = i32.Add(count, counts)
-				if compensated_i8_i32_i64_plain {
+				if compensated_i8_i32_i64_true_plain {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
 				} else if i32.Lanes > i64.Lanes {
 					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
@@ -7040,24 +9730,24 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 				x = i8.LoadTerm(p)
-				if gaps_i8_i32_i64_plain == kernel.NoGaps {
+				if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 					return x, one
 				}
 				present := i32.Equal(x, x)
-				if gaps_i8_i32_i64_plain == kernel.Masked {
+				if gaps_i8_i32_i64_true_plain == kernel.Masked {
 					present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 				}
 				return i32.Keep(present, x), i32.Keep(present, one)
 			}(last, keep, one)
 			terms, count = i32.Keep(own, terms), i32.Add(count, i32.Keep(own, counts))
-			for p := rest; p != last; p = unsafe.Add(p, step_i8_i32_i64_plain) {
+			for p := rest; p != last; p = unsafe.Add(p, step_i8_i32_i64_true_plain) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
-					if gaps_i8_i32_i64_plain == kernel.NoGaps {
+					if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i32.Equal(x, x)
-					if gaps_i8_i32_i64_plain == kernel.Masked {
+					if gaps_i8_i32_i64_true_plain == kernel.Masked {
 						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
@@ -7065,16 +9755,16 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = i32.Add(terms, x), i32.Add(count, present)
 			}
 			sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
-			if mayOverflow_i8_i32_i64_plain && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i8_i32_i64_true_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7083,16 +9773,16 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(start, step_i8_i32_i64_plain, whole, keep, i32.Lanes))
+				}(start, step_i8_i32_i64_true_plain, vectors, keep, i32.Lanes))
 				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_plain == kernel.NoGaps {
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_plain == kernel.Masked {
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7101,14 +9791,14 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(last, step_i8_i32_i64_plain, 1, keep, lastLanes)))
+				}(last, step_i8_i32_i64_true_plain, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i8.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_i8_i32_i64_plain {
+			if compensated_i8_i32_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
 			}
-			if counted_i8_i32_i64_plain {
+			if counted_i8_i32_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
 			}
 		}
@@ -7116,186 +9806,372 @@ func along_i8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	i8.Leave()
 }
 
-const gaps_u8_i32_i64_plain = kernel.NoGaps
-
-const (
-	block_u8_i32_i64_plain       = 8
-	step_u8_i32_i64_plain        = i32.Lanes * u8.Size
-	counted_u8_i32_i64_plain     = gaps_u8_i32_i64_plain >= kernel.CountedNaN
-	compensated_u8_i32_i64_plain = i32.Type == dtype.Float64
-	mayOverflow_u8_i32_i64_plain = i32.Type == dtype.Float32 && u8.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[u8.Tier].Sum[u8.Type][gaps_u8_i32_i64_plain]
-	if u8.Type == dtype.Int64 && compensated_u8_i32_i64_plain {
-		entry = &kernel.Tiers[u8.Tier].RealSum
+func whole_i8_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := i32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i32.Lanes, 0), i32.Prefix(t.Width)
+	all, unfinite := i32.Zero(), i32.Zero()
+	for range rows {
+		all = i32.Add(all, one)
 	}
-	*entry = kernel.SumLoops{Along: along_u8_i32_i64_plain, Across: across_u8_i32_i64_plain}
-}
-
-func across_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_u8_i32_i64_plain < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u8.LoadTerm(p)
-					if gaps_u8_i32_i64_plain == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = i8.LoadTerm(p)
+					if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i32.Equal(x, x)
-					if gaps_u8_i32_i64_plain == kernel.Masked {
-						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					if gaps_i8_i32_i64_true_plain == kernel.Masked {
+						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*i8.Size), stride, rows, keep, one)
+			if !counted_i8_i32_i64_true_plain {
+				count = all
+			}
+			low, high := i32.Widen(sum)
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+				}
+				i64.Store(p, sum)
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i32.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+					}
+					i64.Store(p, sum)
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !i32.Any(i32.Both(own, i32.NotFinite(unfinite)))
+	i8.Leave()
+	return sure
+}
+
+const (
+	gaps_u8_i32_i64_true_plain     = kernel.NoGaps
+	integers_u8_i32_i64_true_plain = true
+)
+
+const (
+	block_u8_i32_i64_true_plain       = 8
+	step_u8_i32_i64_true_plain        = i32.Lanes * u8.Size
+	counted_u8_i32_i64_true_plain     = gaps_u8_i32_i64_true_plain >= kernel.CountedNaN
+	compensated_u8_i32_i64_true_plain = i32.Type == dtype.Float64
+	mayOverflow_u8_i32_i64_true_plain = i32.Type == dtype.Float32 && u8.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[u8.Tier].Sum[u8.Type][gaps_u8_i32_i64_true_plain]
+	if u8.Type == dtype.Int64 && compensated_u8_i32_i64_true_plain {
+		entry = &kernel.Tiers[u8.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u8_i32_i64_true_plain, Across: across_u8_i32_i64_true_plain, Whole: whole_u8_i32_i64_true_plain}
+}
+
+func across_u8_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_u8_i32_i64_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i32.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+						x = u8.LoadTerm(p)
+						if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+							return x, one
+						}
+						present := i32.Equal(x, x)
+						if gaps_u8_i32_i64_true_plain == kernel.Masked {
+							present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						}
+						return i32.Keep(present, x), i32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u8.LoadTerm(p)
+								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u8.LoadTerm(p)
+								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u8.LoadTerm(p)
+								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u8.LoadTerm(p)
+								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u8.LoadTerm(p)
+								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u8.LoadTerm(p)
+								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u8.LoadTerm(p)
+								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u8_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i32.Lanes {
 					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
 				}
 				low, high := i32.Widen(sum)
-				if mayOverflow_u8_i32_i64_plain && i32.Any(i32.NotFinite(sum)) {
+				if mayOverflow_u8_i32_i64_true_plain && i32.Any(i32.NotFinite(sum)) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 								x = u8.LoadTerm(p)
-								if gaps_u8_i32_i64_plain == kernel.NoGaps {
+								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 									return x, one
 								}
 								present := i32.Equal(x, x)
-								if gaps_u8_i32_i64_plain == kernel.Masked {
+								if gaps_u8_i32_i64_true_plain == kernel.Masked {
 									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 								}
 								return i32.Keep(present, x), i32.Keep(present, one)
@@ -7309,55 +10185,55 @@ func across_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u8.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
-					if compensated_u8_i32_i64_plain {
-						addTo_u8_i32_i64_plain(s.Lost.At(slot), lost)
+					if compensated_u8_i32_i64_true_plain {
+						addTo_u8_i32_i64_true_plain(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u8.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
-						if compensated_u8_i32_i64_plain {
-							addTo_u8_i32_i64_plain(s.Lost.At(slot), lost)
+						if compensated_u8_i32_i64_true_plain {
+							addTo_u8_i32_i64_true_plain(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_u8_i32_i64_plain {
+				if counted_u8_i32_i64_true_plain {
 					low, high = i32.Widen(count)
-					addTo_u8_i32_i64_plain(s.Count.At(slot), low)
+					addTo_u8_i32_i64_true_plain(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
-						addTo_u8_i32_i64_plain(s.Count.At(slot+i64.Lanes), high)
+						addTo_u8_i32_i64_true_plain(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_u8_i32_i64_plain), slot+i32.Lanes
+				p, slot = unsafe.Add(p, step_u8_i32_i64_true_plain), slot+i32.Lanes
 			}
 		}
 	}
 	u8.Leave()
 }
 
-func addTo_u8_i32_i64_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_u8_i32_i64_true_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
 
-func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
+func along_u8_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i32.Splat(1), t.Keep
-	whole := (t.Width - 1) / i32.Lanes
-	lastLanes := t.Width - whole*i32.Lanes
+	vectors := (t.Width - 1) / i32.Lanes
+	lastLanes := t.Width - vectors*i32.Lanes
 	own := i32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_u8_i32_i64_plain, block_u8_i32_i64_plain)
+	apart, advance, length := kernel.Streams(vectors, step_u8_i32_i64_true_plain, block_u8_i32_i64_true_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_u8_i32_i64_plain*block_u8_i32_i64_plain*step_u8_i32_i64_plain), unsafe.Add(start, whole*step_u8_i32_i64_plain)
+			rest, last := unsafe.Add(start, vectors/block_u8_i32_i64_true_plain*block_u8_i32_i64_true_plain*step_u8_i32_i64_true_plain), unsafe.Add(start, vectors*step_u8_i32_i64_true_plain)
 			var sum, lost i64.Vec
 			var count i32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = u8.LoadTerm(p)
-					if gaps_u8_i32_i64_plain == kernel.NoGaps {
+					if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i32.Equal(x, x)
-					if gaps_u8_i32_i64_plain == kernel.Masked {
+					if gaps_u8_i32_i64_true_plain == kernel.Masked {
 						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
@@ -7369,11 +10245,11 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7384,11 +10260,11 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7399,11 +10275,11 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7414,11 +10290,11 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7429,11 +10305,11 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7444,11 +10320,11 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7459,11 +10335,11 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7472,7 +10348,7 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = i32.Add(count, counts)
-				if compensated_u8_i32_i64_plain {
+				if compensated_u8_i32_i64_true_plain {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
 				} else if i32.Lanes > i64.Lanes {
 					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
@@ -7483,24 +10359,24 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 				x = u8.LoadTerm(p)
-				if gaps_u8_i32_i64_plain == kernel.NoGaps {
+				if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 					return x, one
 				}
 				present := i32.Equal(x, x)
-				if gaps_u8_i32_i64_plain == kernel.Masked {
+				if gaps_u8_i32_i64_true_plain == kernel.Masked {
 					present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 				}
 				return i32.Keep(present, x), i32.Keep(present, one)
 			}(last, keep, one)
 			terms, count = i32.Keep(own, terms), i32.Add(count, i32.Keep(own, counts))
-			for p := rest; p != last; p = unsafe.Add(p, step_u8_i32_i64_plain) {
+			for p := rest; p != last; p = unsafe.Add(p, step_u8_i32_i64_true_plain) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = u8.LoadTerm(p)
-					if gaps_u8_i32_i64_plain == kernel.NoGaps {
+					if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i32.Equal(x, x)
-					if gaps_u8_i32_i64_plain == kernel.Masked {
+					if gaps_u8_i32_i64_true_plain == kernel.Masked {
 						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
@@ -7508,16 +10384,16 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = i32.Add(terms, x), i32.Add(count, present)
 			}
 			sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
-			if mayOverflow_u8_i32_i64_plain && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_u8_i32_i64_true_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7526,16 +10402,16 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(start, step_u8_i32_i64_plain, whole, keep, i32.Lanes))
+				}(start, step_u8_i32_i64_true_plain, vectors, keep, i32.Lanes))
 				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_plain == kernel.NoGaps {
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_plain == kernel.Masked {
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7544,14 +10420,14 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(last, step_u8_i32_i64_plain, 1, keep, lastLanes)))
+				}(last, step_u8_i32_i64_true_plain, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u8.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_u8_i32_i64_plain {
+			if compensated_u8_i32_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
 			}
-			if counted_u8_i32_i64_plain {
+			if counted_u8_i32_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
 			}
 		}
@@ -7559,186 +10435,372 @@ func along_u8_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	u8.Leave()
 }
 
-const gaps_i16_i32_i64_plain = kernel.NoGaps
-
-const (
-	block_i16_i32_i64_plain       = 8
-	step_i16_i32_i64_plain        = i32.Lanes * i16.Size
-	counted_i16_i32_i64_plain     = gaps_i16_i32_i64_plain >= kernel.CountedNaN
-	compensated_i16_i32_i64_plain = i32.Type == dtype.Float64
-	mayOverflow_i16_i32_i64_plain = i32.Type == dtype.Float32 && i16.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[i16.Tier].Sum[i16.Type][gaps_i16_i32_i64_plain]
-	if i16.Type == dtype.Int64 && compensated_i16_i32_i64_plain {
-		entry = &kernel.Tiers[i16.Tier].RealSum
+func whole_u8_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := i32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i32.Lanes, 0), i32.Prefix(t.Width)
+	all, unfinite := i32.Zero(), i32.Zero()
+	for range rows {
+		all = i32.Add(all, one)
 	}
-	*entry = kernel.SumLoops{Along: along_i16_i32_i64_plain, Across: across_i16_i32_i64_plain}
-}
-
-func across_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_i16_i32_i64_plain < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = i16.LoadTerm(p)
-					if gaps_i16_i32_i64_plain == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = u8.LoadTerm(p)
+					if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i32.Equal(x, x)
-					if gaps_i16_i32_i64_plain == kernel.Masked {
-						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					if gaps_u8_i32_i64_true_plain == kernel.Masked {
+						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*u8.Size), stride, rows, keep, one)
+			if !counted_u8_i32_i64_true_plain {
+				count = all
+			}
+			low, high := i32.Widen(sum)
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+				}
+				i64.Store(p, sum)
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i32.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+					}
+					i64.Store(p, sum)
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !i32.Any(i32.Both(own, i32.NotFinite(unfinite)))
+	u8.Leave()
+	return sure
+}
+
+const (
+	gaps_i16_i32_i64_true_plain     = kernel.NoGaps
+	integers_i16_i32_i64_true_plain = true
+)
+
+const (
+	block_i16_i32_i64_true_plain       = 8
+	step_i16_i32_i64_true_plain        = i32.Lanes * i16.Size
+	counted_i16_i32_i64_true_plain     = gaps_i16_i32_i64_true_plain >= kernel.CountedNaN
+	compensated_i16_i32_i64_true_plain = i32.Type == dtype.Float64
+	mayOverflow_i16_i32_i64_true_plain = i32.Type == dtype.Float32 && i16.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[i16.Tier].Sum[i16.Type][gaps_i16_i32_i64_true_plain]
+	if i16.Type == dtype.Int64 && compensated_i16_i32_i64_true_plain {
+		entry = &kernel.Tiers[i16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i16_i32_i64_true_plain, Across: across_i16_i32_i64_true_plain, Whole: whole_i16_i32_i64_true_plain}
+}
+
+func across_i16_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i16_i32_i64_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i32.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+						x = i16.LoadTerm(p)
+						if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+							return x, one
+						}
+						present := i32.Equal(x, x)
+						if gaps_i16_i32_i64_true_plain == kernel.Masked {
+							present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						}
+						return i32.Keep(present, x), i32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i16.LoadTerm(p)
+								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i16.LoadTerm(p)
+								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i16.LoadTerm(p)
+								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i16.LoadTerm(p)
+								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i16.LoadTerm(p)
+								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i16.LoadTerm(p)
+								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = i16.LoadTerm(p)
+								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_i16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i32.Lanes {
 					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
 				}
 				low, high := i32.Widen(sum)
-				if mayOverflow_i16_i32_i64_plain && i32.Any(i32.NotFinite(sum)) {
+				if mayOverflow_i16_i32_i64_true_plain && i32.Any(i32.NotFinite(sum)) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 								x = i16.LoadTerm(p)
-								if gaps_i16_i32_i64_plain == kernel.NoGaps {
+								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 									return x, one
 								}
 								present := i32.Equal(x, x)
-								if gaps_i16_i32_i64_plain == kernel.Masked {
+								if gaps_i16_i32_i64_true_plain == kernel.Masked {
 									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 								}
 								return i32.Keep(present, x), i32.Keep(present, one)
@@ -7752,55 +10814,55 @@ func across_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i16.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
-					if compensated_i16_i32_i64_plain {
-						addTo_i16_i32_i64_plain(s.Lost.At(slot), lost)
+					if compensated_i16_i32_i64_true_plain {
+						addTo_i16_i32_i64_true_plain(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i16.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
-						if compensated_i16_i32_i64_plain {
-							addTo_i16_i32_i64_plain(s.Lost.At(slot), lost)
+						if compensated_i16_i32_i64_true_plain {
+							addTo_i16_i32_i64_true_plain(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_i16_i32_i64_plain {
+				if counted_i16_i32_i64_true_plain {
 					low, high = i32.Widen(count)
-					addTo_i16_i32_i64_plain(s.Count.At(slot), low)
+					addTo_i16_i32_i64_true_plain(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
-						addTo_i16_i32_i64_plain(s.Count.At(slot+i64.Lanes), high)
+						addTo_i16_i32_i64_true_plain(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_i16_i32_i64_plain), slot+i32.Lanes
+				p, slot = unsafe.Add(p, step_i16_i32_i64_true_plain), slot+i32.Lanes
 			}
 		}
 	}
 	i16.Leave()
 }
 
-func addTo_i16_i32_i64_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i16_i32_i64_true_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
 
-func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
+func along_i16_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i32.Splat(1), t.Keep
-	whole := (t.Width - 1) / i32.Lanes
-	lastLanes := t.Width - whole*i32.Lanes
+	vectors := (t.Width - 1) / i32.Lanes
+	lastLanes := t.Width - vectors*i32.Lanes
 	own := i32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_i16_i32_i64_plain, block_i16_i32_i64_plain)
+	apart, advance, length := kernel.Streams(vectors, step_i16_i32_i64_true_plain, block_i16_i32_i64_true_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_i16_i32_i64_plain*block_i16_i32_i64_plain*step_i16_i32_i64_plain), unsafe.Add(start, whole*step_i16_i32_i64_plain)
+			rest, last := unsafe.Add(start, vectors/block_i16_i32_i64_true_plain*block_i16_i32_i64_true_plain*step_i16_i32_i64_true_plain), unsafe.Add(start, vectors*step_i16_i32_i64_true_plain)
 			var sum, lost i64.Vec
 			var count i32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i16.LoadTerm(p)
-					if gaps_i16_i32_i64_plain == kernel.NoGaps {
+					if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i32.Equal(x, x)
-					if gaps_i16_i32_i64_plain == kernel.Masked {
+					if gaps_i16_i32_i64_true_plain == kernel.Masked {
 						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
@@ -7812,11 +10874,11 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7827,11 +10889,11 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7842,11 +10904,11 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7857,11 +10919,11 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7872,11 +10934,11 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7887,11 +10949,11 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7902,11 +10964,11 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7915,7 +10977,7 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = i32.Add(count, counts)
-				if compensated_i16_i32_i64_plain {
+				if compensated_i16_i32_i64_true_plain {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
 				} else if i32.Lanes > i64.Lanes {
 					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
@@ -7926,24 +10988,24 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 				x = i16.LoadTerm(p)
-				if gaps_i16_i32_i64_plain == kernel.NoGaps {
+				if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 					return x, one
 				}
 				present := i32.Equal(x, x)
-				if gaps_i16_i32_i64_plain == kernel.Masked {
+				if gaps_i16_i32_i64_true_plain == kernel.Masked {
 					present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 				}
 				return i32.Keep(present, x), i32.Keep(present, one)
 			}(last, keep, one)
 			terms, count = i32.Keep(own, terms), i32.Add(count, i32.Keep(own, counts))
-			for p := rest; p != last; p = unsafe.Add(p, step_i16_i32_i64_plain) {
+			for p := rest; p != last; p = unsafe.Add(p, step_i16_i32_i64_true_plain) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i16.LoadTerm(p)
-					if gaps_i16_i32_i64_plain == kernel.NoGaps {
+					if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i32.Equal(x, x)
-					if gaps_i16_i32_i64_plain == kernel.Masked {
+					if gaps_i16_i32_i64_true_plain == kernel.Masked {
 						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
@@ -7951,16 +11013,16 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = i32.Add(terms, x), i32.Add(count, present)
 			}
 			sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
-			if mayOverflow_i16_i32_i64_plain && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i16_i32_i64_true_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7969,16 +11031,16 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(start, step_i16_i32_i64_plain, whole, keep, i32.Lanes))
+				}(start, step_i16_i32_i64_true_plain, vectors, keep, i32.Lanes))
 				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_plain == kernel.NoGaps {
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_plain == kernel.Masked {
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -7987,14 +11049,14 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(last, step_i16_i32_i64_plain, 1, keep, lastLanes)))
+				}(last, step_i16_i32_i64_true_plain, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i16.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_i16_i32_i64_plain {
+			if compensated_i16_i32_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
 			}
-			if counted_i16_i32_i64_plain {
+			if counted_i16_i32_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
 			}
 		}
@@ -8002,186 +11064,372 @@ func along_i16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	i16.Leave()
 }
 
-const gaps_u16_i32_i64_plain = kernel.NoGaps
-
-const (
-	block_u16_i32_i64_plain       = 8
-	step_u16_i32_i64_plain        = i32.Lanes * u16.Size
-	counted_u16_i32_i64_plain     = gaps_u16_i32_i64_plain >= kernel.CountedNaN
-	compensated_u16_i32_i64_plain = i32.Type == dtype.Float64
-	mayOverflow_u16_i32_i64_plain = i32.Type == dtype.Float32 && u16.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[u16.Tier].Sum[u16.Type][gaps_u16_i32_i64_plain]
-	if u16.Type == dtype.Int64 && compensated_u16_i32_i64_plain {
-		entry = &kernel.Tiers[u16.Tier].RealSum
+func whole_i16_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := i32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i32.Lanes, 0), i32.Prefix(t.Width)
+	all, unfinite := i32.Zero(), i32.Zero()
+	for range rows {
+		all = i32.Add(all, one)
 	}
-	*entry = kernel.SumLoops{Along: along_u16_i32_i64_plain, Across: across_u16_i32_i64_plain}
-}
-
-func across_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i32.Splat(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_u16_i32_i64_plain < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-					x = u16.LoadTerm(p)
-					if gaps_u16_i32_i64_plain == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = i16.LoadTerm(p)
+					if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i32.Equal(x, x)
-					if gaps_u16_i32_i64_plain == kernel.Masked {
-						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					if gaps_i16_i32_i64_true_plain == kernel.Masked {
+						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*i16.Size), stride, rows, keep, one)
+			if !counted_i16_i32_i64_true_plain {
+				count = all
+			}
+			low, high := i32.Widen(sum)
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+				}
+				i64.Store(p, sum)
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i32.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+					}
+					i64.Store(p, sum)
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !i32.Any(i32.Both(own, i32.NotFinite(unfinite)))
+	i16.Leave()
+	return sure
+}
+
+const (
+	gaps_u16_i32_i64_true_plain     = kernel.NoGaps
+	integers_u16_i32_i64_true_plain = true
+)
+
+const (
+	block_u16_i32_i64_true_plain       = 8
+	step_u16_i32_i64_true_plain        = i32.Lanes * u16.Size
+	counted_u16_i32_i64_true_plain     = gaps_u16_i32_i64_true_plain >= kernel.CountedNaN
+	compensated_u16_i32_i64_true_plain = i32.Type == dtype.Float64
+	mayOverflow_u16_i32_i64_true_plain = i32.Type == dtype.Float32 && u16.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[u16.Tier].Sum[u16.Type][gaps_u16_i32_i64_true_plain]
+	if u16.Type == dtype.Int64 && compensated_u16_i32_i64_true_plain {
+		entry = &kernel.Tiers[u16.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u16_i32_i64_true_plain, Across: across_u16_i32_i64_true_plain, Whole: whole_u16_i32_i64_true_plain}
+}
+
+func across_u16_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := i32.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_u16_i32_i64_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i32.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+						x = u16.LoadTerm(p)
+						if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+							return x, one
+						}
+						present := i32.Equal(x, x)
+						if gaps_u16_i32_i64_true_plain == kernel.Masked {
+							present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+						}
+						return i32.Keep(present, x), i32.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u16.LoadTerm(p)
+								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u16.LoadTerm(p)
+								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u16.LoadTerm(p)
+								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u16.LoadTerm(p)
+								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u16.LoadTerm(p)
+								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u16.LoadTerm(p)
+								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+								x = u16.LoadTerm(p)
+								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i32.Equal(x, x)
+								if gaps_u16_i32_i64_true_plain == kernel.Masked {
+									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+								}
+								return i32.Keep(present, x), i32.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i32.Add(sum, x), i32.Add(count, present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i32.Lanes {
 					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
 				}
 				low, high := i32.Widen(sum)
-				if mayOverflow_u16_i32_i64_plain && i32.Any(i32.NotFinite(sum)) {
+				if mayOverflow_u16_i32_i64_true_plain && i32.Any(i32.NotFinite(sum)) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 								x = u16.LoadTerm(p)
-								if gaps_u16_i32_i64_plain == kernel.NoGaps {
+								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 									return x, one
 								}
 								present := i32.Equal(x, x)
-								if gaps_u16_i32_i64_plain == kernel.Masked {
+								if gaps_u16_i32_i64_true_plain == kernel.Masked {
 									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 								}
 								return i32.Keep(present, x), i32.Keep(present, one)
@@ -8195,55 +11443,55 @@ func across_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u16.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
-					if compensated_u16_i32_i64_plain {
-						addTo_u16_i32_i64_plain(s.Lost.At(slot), lost)
+					if compensated_u16_i32_i64_true_plain {
+						addTo_u16_i32_i64_true_plain(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i32.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u16.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
-						if compensated_u16_i32_i64_plain {
-							addTo_u16_i32_i64_plain(s.Lost.At(slot), lost)
+						if compensated_u16_i32_i64_true_plain {
+							addTo_u16_i32_i64_true_plain(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_u16_i32_i64_plain {
+				if counted_u16_i32_i64_true_plain {
 					low, high = i32.Widen(count)
-					addTo_u16_i32_i64_plain(s.Count.At(slot), low)
+					addTo_u16_i32_i64_true_plain(s.Count.At(slot), low)
 					if i32.Lanes > i64.Lanes {
-						addTo_u16_i32_i64_plain(s.Count.At(slot+i64.Lanes), high)
+						addTo_u16_i32_i64_true_plain(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_u16_i32_i64_plain), slot+i32.Lanes
+				p, slot = unsafe.Add(p, step_u16_i32_i64_true_plain), slot+i32.Lanes
 			}
 		}
 	}
 	u16.Leave()
 }
 
-func addTo_u16_i32_i64_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_u16_i32_i64_true_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
 
-func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
+func along_u16_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i32.Splat(1), t.Keep
-	whole := (t.Width - 1) / i32.Lanes
-	lastLanes := t.Width - whole*i32.Lanes
+	vectors := (t.Width - 1) / i32.Lanes
+	lastLanes := t.Width - vectors*i32.Lanes
 	own := i32.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_u16_i32_i64_plain, block_u16_i32_i64_plain)
+	apart, advance, length := kernel.Streams(vectors, step_u16_i32_i64_true_plain, block_u16_i32_i64_true_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_u16_i32_i64_plain*block_u16_i32_i64_plain*step_u16_i32_i64_plain), unsafe.Add(start, whole*step_u16_i32_i64_plain)
+			rest, last := unsafe.Add(start, vectors/block_u16_i32_i64_true_plain*block_u16_i32_i64_true_plain*step_u16_i32_i64_true_plain), unsafe.Add(start, vectors*step_u16_i32_i64_true_plain)
 			var sum, lost i64.Vec
 			var count i32.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = u16.LoadTerm(p)
-					if gaps_u16_i32_i64_plain == kernel.NoGaps {
+					if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i32.Equal(x, x)
-					if gaps_u16_i32_i64_plain == kernel.Masked {
+					if gaps_u16_i32_i64_true_plain == kernel.Masked {
 						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
@@ -8255,11 +11503,11 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -8270,11 +11518,11 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -8285,11 +11533,11 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -8300,11 +11548,11 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -8315,11 +11563,11 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -8330,11 +11578,11 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -8345,11 +11593,11 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -8358,7 +11606,7 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = i32.Add(count, counts)
-				if compensated_u16_i32_i64_plain {
+				if compensated_u16_i32_i64_true_plain {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i32.Widen(terms)))
 				} else if i32.Lanes > i64.Lanes {
 					sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
@@ -8369,24 +11617,24 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 				x = u16.LoadTerm(p)
-				if gaps_u16_i32_i64_plain == kernel.NoGaps {
+				if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 					return x, one
 				}
 				present := i32.Equal(x, x)
-				if gaps_u16_i32_i64_plain == kernel.Masked {
+				if gaps_u16_i32_i64_true_plain == kernel.Masked {
 					present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 				}
 				return i32.Keep(present, x), i32.Keep(present, one)
 			}(last, keep, one)
 			terms, count = i32.Keep(own, terms), i32.Add(count, i32.Keep(own, counts))
-			for p := rest; p != last; p = unsafe.Add(p, step_u16_i32_i64_plain) {
+			for p := rest; p != last; p = unsafe.Add(p, step_u16_i32_i64_true_plain) {
 				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = u16.LoadTerm(p)
-					if gaps_u16_i32_i64_plain == kernel.NoGaps {
+					if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i32.Equal(x, x)
-					if gaps_u16_i32_i64_plain == kernel.Masked {
+					if gaps_u16_i32_i64_true_plain == kernel.Masked {
 						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
@@ -8394,16 +11642,16 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = i32.Add(terms, x), i32.Add(count, present)
 			}
 			sum = i64.Add(sum, i64.Add(i32.Widen(terms)))
-			if mayOverflow_u16_i32_i64_plain && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_u16_i32_i64_true_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -8412,16 +11660,16 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(start, step_u16_i32_i64_plain, whole, keep, i32.Lanes))
+				}(start, step_u16_i32_i64_true_plain, vectors, keep, i32.Lanes))
 				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_plain == kernel.NoGaps {
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_plain == kernel.Masked {
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
 								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
 							return i32.Keep(present, x), i32.Keep(present, one)
@@ -8430,14 +11678,14 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(last, step_u16_i32_i64_plain, 1, keep, lastLanes)))
+				}(last, step_u16_i32_i64_true_plain, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u16.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_u16_i32_i64_plain {
+			if compensated_u16_i32_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
 			}
-			if counted_u16_i32_i64_plain {
+			if counted_u16_i32_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i32.Widen(count))))
 			}
 		}
@@ -8445,186 +11693,372 @@ func along_u16_i32_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	u16.Leave()
 }
 
-const gaps_i32_i64_i64_plain = kernel.NoGaps
-
-const (
-	block_i32_i64_i64_plain       = 8
-	step_i32_i64_i64_plain        = i64.Lanes * i32.Size
-	counted_i32_i64_i64_plain     = gaps_i32_i64_i64_plain >= kernel.CountedNaN
-	compensated_i32_i64_i64_plain = i64.Type == dtype.Float64
-	mayOverflow_i32_i64_i64_plain = i64.Type == dtype.Float32 && i32.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[i32.Tier].Sum[i32.Type][gaps_i32_i64_i64_plain]
-	if i32.Type == dtype.Int64 && compensated_i32_i64_i64_plain {
-		entry = &kernel.Tiers[i32.Tier].RealSum
+func whole_u16_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := i32.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i32.Lanes, 0), i32.Prefix(t.Width)
+	all, unfinite := i32.Zero(), i32.Zero()
+	for range rows {
+		all = i32.Add(all, one)
 	}
-	*entry = kernel.SumLoops{Along: along_i32_i64_i64_plain, Across: across_i32_i64_i64_plain}
-}
-
-func across_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i64.Splat(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_i32_i64_i64_plain < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = i32.LoadTerm(p)
-					if gaps_i32_i64_i64_plain == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i32.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = u16.LoadTerm(p)
+					if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
-					present := i64.Equal(x, x)
-					if gaps_i32_i64_i64_plain == kernel.Masked {
-						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					present := i32.Equal(x, x)
+					if gaps_u16_i32_i64_true_plain == kernel.Masked {
+						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 					}
-					return i64.Keep(present, x), i64.Keep(present, one)
+					return i32.Keep(present, x), i32.Keep(present, one)
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
 							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*u16.Size), stride, rows, keep, one)
+			if !counted_u16_i32_i64_true_plain {
+				count = all
+			}
+			low, high := i32.Widen(sum)
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+				}
+				i64.Store(p, sum)
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i32.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+					}
+					i64.Store(p, sum)
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !i32.Any(i32.Both(own, i32.NotFinite(unfinite)))
+	u16.Leave()
+	return sure
+}
+
+const (
+	gaps_i32_i64_i64_true_plain     = kernel.NoGaps
+	integers_i32_i64_i64_true_plain = true
+)
+
+const (
+	block_i32_i64_i64_true_plain       = 8
+	step_i32_i64_i64_true_plain        = i64.Lanes * i32.Size
+	counted_i32_i64_i64_true_plain     = gaps_i32_i64_i64_true_plain >= kernel.CountedNaN
+	compensated_i32_i64_i64_true_plain = i64.Type == dtype.Float64
+	mayOverflow_i32_i64_i64_true_plain = i64.Type == dtype.Float32 && i32.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[i32.Tier].Sum[i32.Type][gaps_i32_i64_i64_true_plain]
+	if i32.Type == dtype.Int64 && compensated_i32_i64_i64_true_plain {
+		entry = &kernel.Tiers[i32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i32_i64_i64_true_plain, Across: across_i32_i64_i64_true_plain, Whole: whole_i32_i64_i64_true_plain}
+}
+
+func across_i32_i64_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := i64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i32_i64_i64_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i64.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+						x = i32.LoadTerm(p)
+						if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+							return x, one
+						}
+						present := i64.Equal(x, x)
+						if gaps_i32_i64_i64_true_plain == kernel.Masked {
+							present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						}
+						return i64.Keep(present, x), i64.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i32.LoadTerm(p)
+								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i64.Lanes {
 					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_i32_i64_i64_plain && i64.Any(i64.NotFinite(sum)) {
+				if mayOverflow_i32_i64_i64_true_plain && i64.Any(i64.NotFinite(sum)) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_plain == kernel.NoGaps {
+								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 									return x, one
 								}
 								present := i64.Equal(x, x)
-								if gaps_i32_i64_i64_plain == kernel.Masked {
+								if gaps_i32_i64_i64_true_plain == kernel.Masked {
 									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 								}
 								return i64.Keep(present, x), i64.Keep(present, one)
@@ -8638,55 +12072,55 @@ func across_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i32.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
-					if compensated_i32_i64_i64_plain {
-						addTo_i32_i64_i64_plain(s.Lost.At(slot), lost)
+					if compensated_i32_i64_i64_true_plain {
+						addTo_i32_i64_i64_true_plain(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i32.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
-						if compensated_i32_i64_i64_plain {
-							addTo_i32_i64_i64_plain(s.Lost.At(slot), lost)
+						if compensated_i32_i64_i64_true_plain {
+							addTo_i32_i64_i64_true_plain(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_i32_i64_i64_plain {
+				if counted_i32_i64_i64_true_plain {
 					low, high = i64.Widen(count)
-					addTo_i32_i64_i64_plain(s.Count.At(slot), low)
+					addTo_i32_i64_i64_true_plain(s.Count.At(slot), low)
 					if i64.Lanes > i64.Lanes {
-						addTo_i32_i64_i64_plain(s.Count.At(slot+i64.Lanes), high)
+						addTo_i32_i64_i64_true_plain(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_i32_i64_i64_plain), slot+i64.Lanes
+				p, slot = unsafe.Add(p, step_i32_i64_i64_true_plain), slot+i64.Lanes
 			}
 		}
 	}
 	i32.Leave()
 }
 
-func addTo_i32_i64_i64_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i32_i64_i64_true_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
 
-func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
+func along_i32_i64_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i64.Splat(1), t.Keep
-	whole := (t.Width - 1) / i64.Lanes
-	lastLanes := t.Width - whole*i64.Lanes
+	vectors := (t.Width - 1) / i64.Lanes
+	lastLanes := t.Width - vectors*i64.Lanes
 	own := i64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_i32_i64_i64_plain, block_i32_i64_i64_plain)
+	apart, advance, length := kernel.Streams(vectors, step_i32_i64_i64_true_plain, block_i32_i64_i64_true_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_i32_i64_i64_plain*block_i32_i64_i64_plain*step_i32_i64_i64_plain), unsafe.Add(start, whole*step_i32_i64_i64_plain)
+			rest, last := unsafe.Add(start, vectors/block_i32_i64_i64_true_plain*block_i32_i64_i64_true_plain*step_i32_i64_i64_true_plain), unsafe.Add(start, vectors*step_i32_i64_i64_true_plain)
 			var sum, lost i64.Vec
 			var count i64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
-					if gaps_i32_i64_i64_plain == kernel.NoGaps {
+					if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i64.Equal(x, x)
-					if gaps_i32_i64_i64_plain == kernel.Masked {
+					if gaps_i32_i64_i64_true_plain == kernel.Masked {
 						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 					}
 					return i64.Keep(present, x), i64.Keep(present, one)
@@ -8698,11 +12132,11 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -8713,11 +12147,11 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -8728,11 +12162,11 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -8743,11 +12177,11 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -8758,11 +12192,11 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -8773,11 +12207,11 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -8788,11 +12222,11 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -8801,7 +12235,7 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = i64.Add(count, counts)
-				if compensated_i32_i64_i64_plain {
+				if compensated_i32_i64_i64_true_plain {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
 					sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
@@ -8812,24 +12246,24 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 				x = i32.LoadTerm(p)
-				if gaps_i32_i64_i64_plain == kernel.NoGaps {
+				if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 					return x, one
 				}
 				present := i64.Equal(x, x)
-				if gaps_i32_i64_i64_plain == kernel.Masked {
+				if gaps_i32_i64_i64_true_plain == kernel.Masked {
 					present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 				}
 				return i64.Keep(present, x), i64.Keep(present, one)
 			}(last, keep, one)
 			terms, count = i64.Keep(own, terms), i64.Add(count, i64.Keep(own, counts))
-			for p := rest; p != last; p = unsafe.Add(p, step_i32_i64_i64_plain) {
+			for p := rest; p != last; p = unsafe.Add(p, step_i32_i64_i64_true_plain) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
-					if gaps_i32_i64_i64_plain == kernel.NoGaps {
+					if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i64.Equal(x, x)
-					if gaps_i32_i64_i64_plain == kernel.Masked {
+					if gaps_i32_i64_i64_true_plain == kernel.Masked {
 						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 					}
 					return i64.Keep(present, x), i64.Keep(present, one)
@@ -8837,16 +12271,16 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = i64.Add(terms, x), i64.Add(count, present)
 			}
 			sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
-			if mayOverflow_i32_i64_i64_plain && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i32_i64_i64_true_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -8855,16 +12289,16 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(start, step_i32_i64_i64_plain, whole, keep, i64.Lanes))
+				}(start, step_i32_i64_i64_true_plain, vectors, keep, i64.Lanes))
 				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_plain == kernel.NoGaps {
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_plain == kernel.Masked {
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -8873,14 +12307,14 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(last, step_i32_i64_i64_plain, 1, keep, lastLanes)))
+				}(last, step_i32_i64_i64_true_plain, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i32.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_i32_i64_i64_plain {
+			if compensated_i32_i64_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
 			}
-			if counted_i32_i64_i64_plain {
+			if counted_i32_i64_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
@@ -8888,186 +12322,372 @@ func along_i32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	i32.Leave()
 }
 
-const gaps_u32_i64_i64_plain = kernel.NoGaps
-
-const (
-	block_u32_i64_i64_plain       = 8
-	step_u32_i64_i64_plain        = i64.Lanes * u32.Size
-	counted_u32_i64_i64_plain     = gaps_u32_i64_i64_plain >= kernel.CountedNaN
-	compensated_u32_i64_i64_plain = i64.Type == dtype.Float64
-	mayOverflow_u32_i64_i64_plain = i64.Type == dtype.Float32 && u32.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[u32.Tier].Sum[u32.Type][gaps_u32_i64_i64_plain]
-	if u32.Type == dtype.Int64 && compensated_u32_i64_i64_plain {
-		entry = &kernel.Tiers[u32.Tier].RealSum
+func whole_i32_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := i64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i64.Lanes, 0), i64.Prefix(t.Width)
+	all, unfinite := i64.Zero(), i64.Zero()
+	for range rows {
+		all = i64.Add(all, one)
 	}
-	*entry = kernel.SumLoops{Along: along_u32_i64_i64_plain, Across: across_u32_i64_i64_plain}
-}
-
-func across_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i64.Splat(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_u32_i64_i64_plain < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = u32.LoadTerm(p)
-					if gaps_u32_i64_i64_plain == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i32.LoadTerm(p)
+					if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i64.Equal(x, x)
-					if gaps_u32_i64_i64_plain == kernel.Masked {
-						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					if gaps_i32_i64_i64_true_plain == kernel.Masked {
+						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 					}
 					return i64.Keep(present, x), i64.Keep(present, one)
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*i32.Size), stride, rows, keep, one)
+			if !counted_i32_i64_i64_true_plain {
+				count = all
+			}
+			low, high := i64.Widen(sum)
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+				}
+				i64.Store(p, sum)
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i64.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+					}
+					i64.Store(p, sum)
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !i64.Any(i64.Both(own, i64.NotFinite(unfinite)))
+	i32.Leave()
+	return sure
+}
+
+const (
+	gaps_u32_i64_i64_true_plain     = kernel.NoGaps
+	integers_u32_i64_i64_true_plain = true
+)
+
+const (
+	block_u32_i64_i64_true_plain       = 8
+	step_u32_i64_i64_true_plain        = i64.Lanes * u32.Size
+	counted_u32_i64_i64_true_plain     = gaps_u32_i64_i64_true_plain >= kernel.CountedNaN
+	compensated_u32_i64_i64_true_plain = i64.Type == dtype.Float64
+	mayOverflow_u32_i64_i64_true_plain = i64.Type == dtype.Float32 && u32.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[u32.Tier].Sum[u32.Type][gaps_u32_i64_i64_true_plain]
+	if u32.Type == dtype.Int64 && compensated_u32_i64_i64_true_plain {
+		entry = &kernel.Tiers[u32.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_u32_i64_i64_true_plain, Across: across_u32_i64_i64_true_plain, Whole: whole_u32_i64_i64_true_plain}
+}
+
+func across_u32_i64_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := i64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_u32_i64_i64_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i64.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+						x = u32.LoadTerm(p)
+						if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+							return x, one
+						}
+						present := i64.Equal(x, x)
+						if gaps_u32_i64_i64_true_plain == kernel.Masked {
+							present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						}
+						return i64.Keep(present, x), i64.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_u32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_u32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_u32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_u32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_u32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_u32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = u32.LoadTerm(p)
+								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_u32_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i64.Lanes {
 					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_u32_i64_i64_plain && i64.Any(i64.NotFinite(sum)) {
+				if mayOverflow_u32_i64_i64_true_plain && i64.Any(i64.NotFinite(sum)) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_plain == kernel.NoGaps {
+								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 									return x, one
 								}
 								present := i64.Equal(x, x)
-								if gaps_u32_i64_i64_plain == kernel.Masked {
+								if gaps_u32_i64_i64_true_plain == kernel.Masked {
 									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 								}
 								return i64.Keep(present, x), i64.Keep(present, one)
@@ -9081,55 +12701,55 @@ func across_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u32.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
-					if compensated_u32_i64_i64_plain {
-						addTo_u32_i64_i64_plain(s.Lost.At(slot), lost)
+					if compensated_u32_i64_i64_true_plain {
+						addTo_u32_i64_i64_true_plain(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), u32.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
-						if compensated_u32_i64_i64_plain {
-							addTo_u32_i64_i64_plain(s.Lost.At(slot), lost)
+						if compensated_u32_i64_i64_true_plain {
+							addTo_u32_i64_i64_true_plain(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_u32_i64_i64_plain {
+				if counted_u32_i64_i64_true_plain {
 					low, high = i64.Widen(count)
-					addTo_u32_i64_i64_plain(s.Count.At(slot), low)
+					addTo_u32_i64_i64_true_plain(s.Count.At(slot), low)
 					if i64.Lanes > i64.Lanes {
-						addTo_u32_i64_i64_plain(s.Count.At(slot+i64.Lanes), high)
+						addTo_u32_i64_i64_true_plain(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_u32_i64_i64_plain), slot+i64.Lanes
+				p, slot = unsafe.Add(p, step_u32_i64_i64_true_plain), slot+i64.Lanes
 			}
 		}
 	}
 	u32.Leave()
 }
 
-func addTo_u32_i64_i64_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_u32_i64_i64_true_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
 
-func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
+func along_u32_i64_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i64.Splat(1), t.Keep
-	whole := (t.Width - 1) / i64.Lanes
-	lastLanes := t.Width - whole*i64.Lanes
+	vectors := (t.Width - 1) / i64.Lanes
+	lastLanes := t.Width - vectors*i64.Lanes
 	own := i64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_u32_i64_i64_plain, block_u32_i64_i64_plain)
+	apart, advance, length := kernel.Streams(vectors, step_u32_i64_i64_true_plain, block_u32_i64_i64_true_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_u32_i64_i64_plain*block_u32_i64_i64_plain*step_u32_i64_i64_plain), unsafe.Add(start, whole*step_u32_i64_i64_plain)
+			rest, last := unsafe.Add(start, vectors/block_u32_i64_i64_true_plain*block_u32_i64_i64_true_plain*step_u32_i64_i64_true_plain), unsafe.Add(start, vectors*step_u32_i64_i64_true_plain)
 			var sum, lost i64.Vec
 			var count i64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
-					if gaps_u32_i64_i64_plain == kernel.NoGaps {
+					if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i64.Equal(x, x)
-					if gaps_u32_i64_i64_plain == kernel.Masked {
+					if gaps_u32_i64_i64_true_plain == kernel.Masked {
 						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 					}
 					return i64.Keep(present, x), i64.Keep(present, one)
@@ -9141,11 +12761,11 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9156,11 +12776,11 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9171,11 +12791,11 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9186,11 +12806,11 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9201,11 +12821,11 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9216,11 +12836,11 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9231,11 +12851,11 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9244,7 +12864,7 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = i64.Add(count, counts)
-				if compensated_u32_i64_i64_plain {
+				if compensated_u32_i64_i64_true_plain {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
 					sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
@@ -9255,24 +12875,24 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 				x = u32.LoadTerm(p)
-				if gaps_u32_i64_i64_plain == kernel.NoGaps {
+				if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 					return x, one
 				}
 				present := i64.Equal(x, x)
-				if gaps_u32_i64_i64_plain == kernel.Masked {
+				if gaps_u32_i64_i64_true_plain == kernel.Masked {
 					present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 				}
 				return i64.Keep(present, x), i64.Keep(present, one)
 			}(last, keep, one)
 			terms, count = i64.Keep(own, terms), i64.Add(count, i64.Keep(own, counts))
-			for p := rest; p != last; p = unsafe.Add(p, step_u32_i64_i64_plain) {
+			for p := rest; p != last; p = unsafe.Add(p, step_u32_i64_i64_true_plain) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
-					if gaps_u32_i64_i64_plain == kernel.NoGaps {
+					if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i64.Equal(x, x)
-					if gaps_u32_i64_i64_plain == kernel.Masked {
+					if gaps_u32_i64_i64_true_plain == kernel.Masked {
 						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 					}
 					return i64.Keep(present, x), i64.Keep(present, one)
@@ -9280,16 +12900,16 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = i64.Add(terms, x), i64.Add(count, present)
 			}
 			sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
-			if mayOverflow_u32_i64_i64_plain && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_u32_i64_i64_true_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9298,16 +12918,16 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(start, step_u32_i64_i64_plain, whole, keep, i64.Lanes))
+				}(start, step_u32_i64_i64_true_plain, vectors, keep, i64.Lanes))
 				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_plain == kernel.NoGaps {
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_plain == kernel.Masked {
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9316,14 +12936,14 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(last, step_u32_i64_i64_plain, 1, keep, lastLanes)))
+				}(last, step_u32_i64_i64_true_plain, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), u32.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_u32_i64_i64_plain {
+			if compensated_u32_i64_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
 			}
-			if counted_u32_i64_i64_plain {
+			if counted_u32_i64_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
@@ -9331,186 +12951,372 @@ func along_u32_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 	u32.Leave()
 }
 
-const gaps_i64_i64_i64_plain = kernel.NoGaps
-
-const (
-	block_i64_i64_i64_plain       = 8
-	step_i64_i64_i64_plain        = i64.Lanes * i64.Size
-	counted_i64_i64_i64_plain     = gaps_i64_i64_i64_plain >= kernel.CountedNaN
-	compensated_i64_i64_i64_plain = i64.Type == dtype.Float64
-	mayOverflow_i64_i64_i64_plain = i64.Type == dtype.Float32 && i64.Type != dtype.Float16
-)
-
-func init() {
-	entry := &kernel.Tiers[i64.Tier].Sum[i64.Type][gaps_i64_i64_i64_plain]
-	if i64.Type == dtype.Int64 && compensated_i64_i64_i64_plain {
-		entry = &kernel.Tiers[i64.Tier].RealSum
+func whole_u32_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := i64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i64.Lanes, 0), i64.Prefix(t.Width)
+	all, unfinite := i64.Zero(), i64.Zero()
+	for range rows {
+		all = i64.Add(all, one)
 	}
-	*entry = kernel.SumLoops{Along: along_i64_i64_i64_plain, Across: across_i64_i64_i64_plain}
-}
-
-func across_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
-	one, width, keep := i64.Splat(1), t.Width, t.Keep
 	for group := range t.Groups {
-		for b := 0; b*block_i64_i64_i64_plain < t.Rows; b++ {
-			first, rows, spacing := kernel.RowBlock(b, t.Rows)
-			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-					x = i64.LoadTerm(p)
-					if gaps_i64_i64_i64_plain == kernel.NoGaps {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = u32.LoadTerm(p)
+					if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i64.Equal(x, x)
-					if gaps_i64_i64_i64_plain == kernel.Masked {
-						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					if gaps_u32_i64_i64_true_plain == kernel.Masked {
+						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 					}
 					return i64.Keep(present, x), i64.Keep(present, one)
 				}(p, keep, one)
-				q := p
 				switch {
 				default:
 					{
 						if rows == 0+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 1+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 2+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 3+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 4+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 5+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 					{
 						if rows == 6+1 {
 							break
 						}
-						q = unsafe.Add(q, stride)
+						p = unsafe.Add(p, stride)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
-						}(q, keep, one)
+						}(p, keep, one)
 						sum, count = i64.Add(sum, x), i64.Add(count, present)
 					}
 				}
+				return sum, count
+			}(unsafe.Add(start, at*u32.Size), stride, rows, keep, one)
+			if !counted_u32_i64_i64_true_plain {
+				count = all
+			}
+			low, high := i64.Widen(sum)
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+				}
+				i64.Store(p, sum)
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i64.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+					}
+					i64.Store(p, sum)
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !i64.Any(i64.Both(own, i64.NotFinite(unfinite)))
+	u32.Leave()
+	return sure
+}
+
+const (
+	gaps_i64_i64_i64_true_plain     = kernel.NoGaps
+	integers_i64_i64_i64_true_plain = true
+)
+
+const (
+	block_i64_i64_i64_true_plain       = 8
+	step_i64_i64_i64_true_plain        = i64.Lanes * i64.Size
+	counted_i64_i64_i64_true_plain     = gaps_i64_i64_i64_true_plain >= kernel.CountedNaN
+	compensated_i64_i64_i64_true_plain = i64.Type == dtype.Float64
+	mayOverflow_i64_i64_i64_true_plain = i64.Type == dtype.Float32 && i64.Type != dtype.Float16
+)
+
+func init() {
+	entry := &kernel.Tiers[i64.Tier].Sum[i64.Type][gaps_i64_i64_i64_true_plain]
+	if i64.Type == dtype.Int64 && compensated_i64_i64_i64_true_plain {
+		entry = &kernel.Tiers[i64.Tier].RealSum
+	}
+	*entry = kernel.SumLoops{Along: along_i64_i64_i64_true_plain, Across: across_i64_i64_i64_true_plain, Whole: whole_i64_i64_i64_true_plain}
+}
+
+func across_i64_i64_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
+	one, width, keep := i64.Splat(1), t.Width, t.Keep
+	for group := range t.Groups {
+		for b := 0; b*block_i64_i64_i64_true_plain < t.Rows; b++ {
+			first, rows, spacing := kernel.RowBlock(b, t.Rows)
+			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			for left := width; left > 0; left -= i64.Lanes {
+				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+						x = i64.LoadTerm(p)
+						if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+							return x, one
+						}
+						present := i64.Equal(x, x)
+						if gaps_i64_i64_i64_true_plain == kernel.Masked {
+							present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+						}
+						return i64.Keep(present, x), i64.Keep(present, one)
+					}(p, keep, one)
+					switch {
+					default:
+						{
+							if rows == 0+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i64_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 1+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i64_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 2+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i64_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 3+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i64_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 4+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i64_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 5+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i64_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+						{
+							if rows == 6+1 {
+								break
+							}
+							p = unsafe.Add(p, stride)
+							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+								x = i64.LoadTerm(p)
+								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+									return x, one
+								}
+								present := i64.Equal(x, x)
+								if gaps_i64_i64_i64_true_plain == kernel.Masked {
+									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+								}
+								return i64.Keep(present, x), i64.Keep(present, one)
+							}(p, keep, one)
+							sum, count = i64.Add(sum, x), i64.Add(count, present)
+						}
+					}
+					return sum, count
+				}(p, stride, rows, keep, one)
 				if left < i64.Lanes {
 					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
 				}
 				low, high := i64.Widen(sum)
-				if mayOverflow_i64_i64_i64_plain && i64.Any(i64.NotFinite(sum)) {
+				if mayOverflow_i64_i64_i64_true_plain && i64.Any(i64.NotFinite(sum)) {
 					low, high = func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 						for k := range n {
 							x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_plain == kernel.NoGaps {
+								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 									return x, one
 								}
 								present := i64.Equal(x, x)
-								if gaps_i64_i64_i64_plain == kernel.Masked {
+								if gaps_i64_i64_i64_true_plain == kernel.Masked {
 									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 								}
 								return i64.Keep(present, x), i64.Keep(present, one)
@@ -9524,55 +13330,55 @@ func across_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				func(s *kernel.Sums, slot int, x i64.Vec) {
 					sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i64.Rescale(x))
 					i64.Store(s.Total.At(slot), sum)
-					if compensated_i64_i64_i64_plain {
-						addTo_i64_i64_i64_plain(s.Lost.At(slot), lost)
+					if compensated_i64_i64_i64_true_plain {
+						addTo_i64_i64_i64_true_plain(s.Lost.At(slot), lost)
 					}
 				}(s, slot, low)
 				if i64.Lanes > i64.Lanes {
 					func(s *kernel.Sums, slot int, x i64.Vec) {
 						sum, lost := i64.Accumulate(i64.Load(s.Total.At(slot)), i64.Zero(), i64.Rescale(x))
 						i64.Store(s.Total.At(slot), sum)
-						if compensated_i64_i64_i64_plain {
-							addTo_i64_i64_i64_plain(s.Lost.At(slot), lost)
+						if compensated_i64_i64_i64_true_plain {
+							addTo_i64_i64_i64_true_plain(s.Lost.At(slot), lost)
 						}
 					}(s, slot+i64.Lanes, high)
 				}
-				if counted_i64_i64_i64_plain {
+				if counted_i64_i64_i64_true_plain {
 					low, high = i64.Widen(count)
-					addTo_i64_i64_i64_plain(s.Count.At(slot), low)
+					addTo_i64_i64_i64_true_plain(s.Count.At(slot), low)
 					if i64.Lanes > i64.Lanes {
-						addTo_i64_i64_i64_plain(s.Count.At(slot+i64.Lanes), high)
+						addTo_i64_i64_i64_true_plain(s.Count.At(slot+i64.Lanes), high)
 					}
 				}
-				p, slot = unsafe.Add(p, step_i64_i64_i64_plain), slot+i64.Lanes
+				p, slot = unsafe.Add(p, step_i64_i64_i64_true_plain), slot+i64.Lanes
 			}
 		}
 	}
 	i64.Leave()
 }
 
-func addTo_i64_i64_i64_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
+func addTo_i64_i64_i64_true_plain(p unsafe.Pointer, x i64.Vec) { i64.Store(p, i64.Add(i64.Load(p), x)) }
 
-func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
+func along_i64_i64_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := i64.Splat(1), t.Keep
-	whole := (t.Width - 1) / i64.Lanes
-	lastLanes := t.Width - whole*i64.Lanes
+	vectors := (t.Width - 1) / i64.Lanes
+	lastLanes := t.Width - vectors*i64.Lanes
 	own := i64.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step_i64_i64_i64_plain, block_i64_i64_i64_plain)
+	apart, advance, length := kernel.Streams(vectors, step_i64_i64_i64_true_plain, block_i64_i64_i64_true_plain)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block_i64_i64_i64_plain*block_i64_i64_i64_plain*step_i64_i64_i64_plain), unsafe.Add(start, whole*step_i64_i64_i64_plain)
+			rest, last := unsafe.Add(start, vectors/block_i64_i64_i64_true_plain*block_i64_i64_i64_true_plain*step_i64_i64_i64_true_plain), unsafe.Add(start, vectors*step_i64_i64_i64_true_plain)
 			var sum, lost i64.Vec
 			var count i64.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
 				terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
-					if gaps_i64_i64_i64_plain == kernel.NoGaps {
+					if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i64.Equal(x, x)
-					if gaps_i64_i64_i64_plain == kernel.Masked {
+					if gaps_i64_i64_i64_true_plain == kernel.Masked {
 						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 					}
 					return i64.Keep(present, x), i64.Keep(present, one)
@@ -9584,11 +13390,11 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9599,11 +13405,11 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9614,11 +13420,11 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9629,11 +13435,11 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9644,11 +13450,11 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9659,11 +13465,11 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9674,11 +13480,11 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						q = unsafe.Add(q, apart)
 						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9687,7 +13493,7 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 					}
 				}
 				count = i64.Add(count, counts)
-				if compensated_i64_i64_i64_plain {
+				if compensated_i64_i64_i64_true_plain {
 					sum, lost = i64.Accumulate(sum, lost, i64.Add(i64.Widen(terms)))
 				} else if i64.Lanes > i64.Lanes {
 					sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
@@ -9698,24 +13504,24 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 			}
 			terms, counts := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 				x = i64.LoadTerm(p)
-				if gaps_i64_i64_i64_plain == kernel.NoGaps {
+				if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 					return x, one
 				}
 				present := i64.Equal(x, x)
-				if gaps_i64_i64_i64_plain == kernel.Masked {
+				if gaps_i64_i64_i64_true_plain == kernel.Masked {
 					present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 				}
 				return i64.Keep(present, x), i64.Keep(present, one)
 			}(last, keep, one)
 			terms, count = i64.Keep(own, terms), i64.Add(count, i64.Keep(own, counts))
-			for p := rest; p != last; p = unsafe.Add(p, step_i64_i64_i64_plain) {
+			for p := rest; p != last; p = unsafe.Add(p, step_i64_i64_i64_true_plain) {
 				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
-					if gaps_i64_i64_i64_plain == kernel.NoGaps {
+					if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 						return x, one
 					}
 					present := i64.Equal(x, x)
-					if gaps_i64_i64_i64_plain == kernel.Masked {
+					if gaps_i64_i64_i64_true_plain == kernel.Masked {
 						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 					}
 					return i64.Keep(present, x), i64.Keep(present, one)
@@ -9723,16 +13529,16 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 				terms, count = i64.Add(terms, x), i64.Add(count, present)
 			}
 			sum = i64.Add(sum, i64.Add(i64.Widen(terms)))
-			if mayOverflow_i64_i64_i64_plain && i64.Any(i64.NotFinite(sum)) {
+			if mayOverflow_i64_i64_i64_true_plain && i64.Any(i64.NotFinite(sum)) {
 				sum = i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9741,16 +13547,16 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(start, step_i64_i64_i64_plain, whole, keep, i64.Lanes))
+				}(start, step_i64_i64_i64_true_plain, vectors, keep, i64.Lanes))
 				sum = i64.Add(sum, i64.Add(func(p unsafe.Pointer, stride, n, keep, lanes int) (low, high i64.Vec) {
 					for k := range n {
 						x, _ := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_plain == kernel.NoGaps {
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 								return x, one
 							}
 							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_plain == kernel.Masked {
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
 								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
 							}
 							return i64.Keep(present, x), i64.Keep(present, one)
@@ -9759,17 +13565,198 @@ func along_i64_i64_i64_plain(t *kernel.Tile, s *kernel.Sums) {
 						low, high = i64.Add(low, a), i64.Add(high, b)
 					}
 					return low, high
-				}(last, step_i64_i64_i64_plain, 1, keep, lastLanes)))
+				}(last, step_i64_i64_i64_true_plain, 1, keep, lastLanes)))
 			}
 			sum, spill := i64.Accumulate(i64.LoadSplat(s.Total.At(group)), i64.Zero(), i64.Rescale(i64.AddLanes(sum)))
 			i64.StoreFirst(s.Total.At(group), sum)
-			if compensated_i64_i64_i64_plain {
+			if compensated_i64_i64_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Lost.At(group), i64.Add(spill, i64.AddLanes(lost)))
 			}
-			if counted_i64_i64_i64_plain {
+			if counted_i64_i64_i64_true_plain {
 				func(p unsafe.Pointer, x i64.Vec) { i64.StoreFirst(p, i64.Add(i64.LoadSplat(p), x)) }(s.Count.At(group), i64.AddLanes(i64.Add(i64.Widen(count))))
 			}
 		}
 	}
 	i64.Leave()
+}
+
+func whole_i64_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
+	one, keep, rows, stride := i64.Splat(1), t.Keep, t.Rows, t.RowStride
+	width, last, own := t.Width, max(t.Width-i64.Lanes, 0), i64.Prefix(t.Width)
+	all, unfinite := i64.Zero(), i64.Zero()
+	for range rows {
+		all = i64.Add(all, one)
+	}
+	for group := range t.Groups {
+		start := t.Row(group, 0)
+		for column := 0; column < width; column += i64.Lanes {
+			at := min(column, last)
+			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
+				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i64.LoadTerm(p)
+					if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+						return x, one
+					}
+					present := i64.Equal(x, x)
+					if gaps_i64_i64_i64_true_plain == kernel.Masked {
+						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					}
+					return i64.Keep(present, x), i64.Keep(present, one)
+				}(p, keep, one)
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						p = unsafe.Add(p, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(p, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+				}
+				return sum, count
+			}(unsafe.Add(start, at*i64.Size), stride, rows, keep, one)
+			if !counted_i64_i64_i64_true_plain {
+				count = all
+			}
+			low, high := i64.Widen(sum)
+			func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+				if mean {
+					sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+				}
+				i64.Store(p, sum)
+			}(out.At(group, at, 8), i64.Vec(low), rows, mean)
+			if i64.Lanes > i64.Lanes {
+				func(p unsafe.Pointer, sum i64.Vec, rows int, mean bool) {
+					if mean {
+						sum = f64.ToBits(f64.Div(f64.FromInts(sum), f64.FromCount(rows)))
+					}
+					i64.Store(p, sum)
+				}(out.At(group, at+i64.Lanes, 8), i64.Vec(high), rows, mean)
+			}
+			_ = count
+
+		}
+	}
+	sure = !i64.Any(i64.Both(own, i64.NotFinite(unfinite)))
+	i64.Leave()
+	return sure
 }

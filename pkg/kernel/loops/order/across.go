@@ -30,8 +30,8 @@ func across(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool
 				// winner counts rows from 1.
 				x := load(p, flip, magnitude, infinity, nan)
 				best, blockSum, winner, row, q := x, x, one, one, p
-				if native {
-					best = higher(floor, x)
+				if skips || native && indexed { // a NaN's own bits could pass for a key, at the wrong row
+					best, _ = challenge(floor, x, one, one)
 				}
 				for k := range block - 1 { //lane:unroll
 					if rows == k+1 {
@@ -39,17 +39,15 @@ func across(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool
 					}
 					q, row = unsafe.Add(q, stride), lane.Add(row, one)
 					x := load(q, flip, magnitude, infinity, nan)
-					if indexed {
-						winner = lane.Select(score.Greater(x, best), row, winner)
-					}
-					best, blockSum = higher(best, x), score.Add(blockSum, x)
+					best, winner = challenge(best, x, winner, row)
+					blockSum = score.Add(blockSum, x)
 				}
 				old, found := lane.Load(keyAt(s, slot)), keyOf(best, magnitude)
 				if left < lane.Lanes {
 					own := lane.Prefix(left)
 					found, best, blockSum = lane.Select(own, found, old), score.Keep(own, best), score.Keep(own, blockSum)
 				}
-				if sum = score.Add(sum, blockSum); native && score.Any(score.Equal(best, floor)) {
+				if sum = score.Add(sum, blockSum); skips && score.Any(score.Equal(best, floor)) {
 					lane.Leave()
 					return false
 				}
@@ -65,7 +63,7 @@ func across(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool
 			}
 		}
 	}
-	sure = !sawNaN(sum, rule)
+	sure = !sawNaN(sum)
 	lane.Leave()
 	return sure
 }

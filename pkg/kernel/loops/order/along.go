@@ -11,18 +11,21 @@ import (
 // A long row is read as this many streams, each with its own maximum, so that only one is searched.
 const streams = 4
 
+// Up to this many vectors, comparing them all costs less than the wrong guess of a loop that stops.
+const shortRow = 24
+
 // along is key[group] = max(key[group], x[row][column]), with the lowest index among equals.
 func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	flip, magnitude, infinity, nan := splat(rule)
-	whole := (t.Width - 1) / lane.Lanes
-	apart, advance, length := kernel.Streams(whole, lane.Bytes, streams)
-	own := score.Prefix(t.Width - whole*lane.Lanes)
+	vectors := (t.Width - 1) / lane.Lanes
+	apart, advance, length := kernel.Streams(vectors, lane.Bytes, streams)
+	own := score.Prefix(t.Width - vectors*lane.Lanes)
 	floor, sum := scoreOf(floorOf(rule)), score.Zero()
 	for group := range t.Groups {
 		best := (*lane.Elem)(keyAt(s, group))
 		for row := range t.Rows {
 			start, index := t.Row(group, row), int64(t.Index+row*t.RowIndex)
-			last := unsafe.Add(start, whole*lane.Bytes)
+			last := unsafe.Add(start, vectors*lane.Bytes)
 			var most [streams]score.Vec //lane:unroll
 			for k := range streams {    //lane:unroll
 				most[k] = floor
@@ -41,7 +44,7 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool)
 					stopped = score.Any(score.Equal(score.Max(score.Max(most[0], most[1]), score.Max(most[2], most[3])), score.Zero()))
 				}
 			}
-			for p := unsafe.Add(start, whole/streams*streams*lane.Bytes); p != last; p = unsafe.Add(p, lane.Bytes) {
+			for p := unsafe.Add(start, vectors/streams*streams*lane.Bytes); p != last; p = unsafe.Add(p, lane.Bytes) {
 				x := load(p, flip, magnitude, infinity, nan)
 				most[streams-1], rowSum = higher(most[streams-1], x), score.Add(rowSum, x)
 			}
@@ -49,12 +52,12 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool)
 			most[streams-1] = higher(most[streams-1], score.Select(own, x, floor))
 			sum = score.Add(sum, score.Add(rowSum, score.Keep(own, x)))
 			top := lane.MaxLane(keyOf(score.Max(score.Max(most[0], most[1]), score.Max(most[2], most[3])), magnitude))
-			if native && top == floorOf(rule) {
+			if skips && top == floorOf(rule) {
 				lane.Leave()
 				return false
 			}
 			if !indexed {
-				*best = max(*best, top)
+				*best = lane.Elem(max(int64(*best), int64(top))) // the compiler branches on bytes
 				continue
 			}
 			bestIndex := &s.Index.Ints()[group]
@@ -62,7 +65,13 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool)
 				continue
 			}
 			wanted, from := scoreOf(top), 0
-			if !stopped && apart == length {
+			if vectors <= shortRow {
+				missed := lane.Bytes
+				for p := start; p != last; p = unsafe.Add(p, lane.Bytes) {
+					missed &= allIf(!score.Any(score.Equal(load(p, flip, magnitude, infinity, nan), wanted)))
+					from += missed
+				}
+			} else if !stopped && apart == length {
 				from = 3 * apart
 				for k := range streams - 1 { //lane:unroll
 					if score.Any(score.Equal(most[streams-2-k], wanted)) {
@@ -72,7 +81,7 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool)
 			}
 			// The search is bounded, since another thread may have changed the row.
 			column := t.Width - 1
-			for ; from <= whole*lane.Bytes; from += lane.Bytes {
+			for ; from <= vectors*lane.Bytes; from += lane.Bytes {
 				if found := score.Equal(load(unsafe.Add(start, from), flip, magnitude, infinity, nan), wanted); score.Any(found) {
 					column = min(column, from/lane.Size+score.First(found))
 					break
@@ -83,7 +92,16 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool)
 			}
 		}
 	}
-	sure = !sawNaN(sum, rule)
+	sure = !sawNaN(sum)
 	lane.Leave()
 	return sure
+}
+
+//lane:inline
+func allIf(condition bool) int {
+	bit := 0
+	if condition {
+		bit = 1
+	}
+	return -bit
 }

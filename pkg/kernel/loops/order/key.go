@@ -9,8 +9,8 @@
 //lane:instances lane=i16 score=i16 class=kernel.Truth indexed=false
 //lane:instances lane=i32 score=i32 class=kernel.Truth indexed=false
 //lane:instances lane=i64 score=i64 class=kernel.Truth indexed=false
-//lane:instances lane=i32 score=f32 class=kernel.Native indexed=false,true
-//lane:instances lane=i64 score=f64 class=kernel.Native indexed=false,true
+//lane:instances lane=i32 score=f32 class=kernel.Native,kernel.NativeSkipping indexed=false,true
+//lane:instances lane=i64 score=f64 class=kernel.Native,kernel.NativeSkipping indexed=false,true
 package order
 
 import (
@@ -28,15 +28,17 @@ const (
 
 const (
 	lowest = -1 << (8*lane.Size - 1)
-	native = class == kernel.Native
+	skips  = class == kernel.NativeSkipping
+	native = class == kernel.Native || skips
 )
 
 func init() {
 	entry := &kernel.Tiers[lane.Tier].Order[lane.Size][class]
+	loops := kernel.OrderLoops{Along: along, Across: across, Whole: whole}
 	if indexed {
-		entry.Indexed = kernel.OrderLoops{Along: along, Across: across}
-	} else {
-		entry.Plain = kernel.OrderLoops{Along: along, Across: across, Values: values, Ties: ties}
+		entry.Indexed = loops
+	} else if entry.Plain = loops; !native {
+		entry.Plain.Values, entry.Plain.Ties = values, ties
 	}
 }
 
@@ -71,14 +73,25 @@ func load(p unsafe.Pointer, flip, magnitude, infinity, nan lane.Vec) score.Vec {
 	return score.FromBits(key(p, flip, magnitude, infinity, nan))
 }
 
-// higher passes over a NaN in x.
+// higher passes over a NaN in x if NaN is skipped. Otherwise sawNaN voids what comes of one.
 //
 //lane:inline
 func higher(best, x score.Vec) score.Vec {
-	if native {
+	if skips {
 		return score.Select(score.Greater(x, best), x, best)
 	}
 	return score.Max(best, x)
+}
+
+// challenge returns the higher of best and x, and the row that it is first found in.
+//
+//lane:inline
+func challenge(best, x score.Vec, winner, row lane.Vec) (score.Vec, lane.Vec) {
+	if !indexed {
+		return higher(best, x), winner
+	}
+	beats := score.Greater(x, best)
+	return score.Select(beats, x, best), lane.Select(beats, row, winner)
 }
 
 //lane:inline
@@ -100,7 +113,7 @@ func scoreOf(k lane.Elem) score.Vec {
 }
 
 // floorOf returns the key that a search starts from. Native floats have nothing below -Inf, so
-// a search that stays there has not told -Inf from NaN.
+// a search that skips NaN and stays there has not told the two apart.
 //
 //lane:inline
 func floorOf(rule *kernel.KeyRule) lane.Elem {
@@ -113,8 +126,8 @@ func floorOf(rule *kernel.KeyRule) lane.Elem {
 // sawNaN reports whether a sum of native floats may hide a NaN that ranks first.
 //
 //lane:inline
-func sawNaN(sum score.Vec, rule *kernel.KeyRule) bool {
-	return native && rule.NaN > 0 && score.Count(score.Equal(sum, sum)) < lane.Lanes
+func sawNaN(sum score.Vec) bool {
+	return class == kernel.Native && score.Count(score.Equal(sum, sum)) < lane.Lanes
 }
 
 func keyAt(s *kernel.Extremes, slot int) unsafe.Pointer {
@@ -125,18 +138,27 @@ func values(s *kernel.Extremes, n int, rule *kernel.KeyRule) {
 	flip, magnitude, _, _ := splat(rule)
 	one := lane.Splat(1)
 	for slot := 0; slot < n; slot += lane.Lanes {
-		k := lane.Load(keyAt(s, slot))
-		x := lane.Xor(k, flip)
-		if class == kernel.Truth {
-			x = lane.Add(x, one)
-		} else if class == kernel.Float {
-			// A key of zero gives +0.0 in both directions.
-			sign := lane.AndNot(lane.AndNot(x, lane.Ones(lane.Equal(k, lane.Zero()))), magnitude)
-			x = lane.Or(lane.WithSign(k, k), sign)
-		}
-		lane.Store(keyAt(s, slot), x)
+		lane.Store(keyAt(s, slot), valueOf(score.FromBits(lane.Load(keyAt(s, slot))), flip, magnitude, one))
 	}
 	lane.Leave()
+}
+
+// valueOf undoes load. A zero gives +0.0 in both directions.
+//
+//lane:inline
+func valueOf(best score.Vec, flip, magnitude, one lane.Vec) lane.Vec {
+	k := score.ToBits(best)
+	x := lane.Xor(k, flip)
+	switch {
+	case native:
+		return score.ToBits(score.Add(score.FromBits(x), score.Zero()))
+	case class == kernel.Truth:
+		return lane.Add(x, one)
+	case class == kernel.Float:
+		sign := lane.AndNot(lane.AndNot(x, lane.Ones(lane.Equal(k, lane.Zero()))), magnitude)
+		return lane.Or(lane.WithSign(k, k), sign)
+	}
+	return x
 }
 
 func ties(marks unsafe.Pointer, t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule, alongRows bool) {

@@ -1,6 +1,8 @@
 package spread
 
 import (
+	"unsafe"
+
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
@@ -45,22 +47,15 @@ func settle(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
 	return again
 }
 
-func finish(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
-	taken, zero, one := f64.Splat(ddof), f64.Zero(), f64.Splat(1)
+func finish(s *kernel.Spreads, n int, how *kernel.Variance) {
+	taken, one, root, needsFreedom := f64.LoadSplat(unsafe.Pointer(&how.Ddof)), f64.Splat(1), how.Root, how.NeedsFreedom
 	for i := 0; i < n; i += f64.Lanes {
-		squares, freedom := f64.Load(s.Squares.At(i)), f64.Sub(f64.Load(s.Count.At(i)), taken)
-		free := f64.Greater(freedom, zero)
+		squares := f64.Load(s.Squares.At(i))
 		if precise {
 			lost := f64.Load(s.SquaresLost.At(i))
 			squares = f64.Add(squares, f64.Keep(f64.Equal(lost, lost), lost))
 		}
-		if needsFreedom {
-			squares = f64.Keep(free, squares)
-		}
-		result := f64.Div(squares, f64.Select(f64.Greater(zero, freedom), zero, freedom))
-		if root {
-			result = f64.Sqrt(result)
-		}
+		result := variance(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
 			if result = f64.Mul(result, grow); !root {
@@ -70,4 +65,16 @@ func finish(s *kernel.Spreads, n int, ddof float64, root, needsFreedom bool) {
 		f64.Store(s.Squares.At(i), result)
 	}
 	f64.Leave()
+}
+
+//lane:inline
+func variance(squares, freedom f64.Vec, root, needsFreedom bool) f64.Vec {
+	if needsFreedom {
+		squares = f64.Keep(f64.Greater(freedom, f64.Zero()), squares)
+	}
+	result := f64.Div(squares, f64.Select(f64.Greater(f64.Zero(), freedom), f64.Zero(), freedom))
+	if root {
+		return f64.Sqrt(result)
+	}
+	return result
 }

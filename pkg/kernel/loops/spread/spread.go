@@ -33,7 +33,7 @@ const (
 )
 
 func init() {
-	kernel.Tiers[lane.Tier].Spread[element][gaps] = kernel.SpreadLoops{Along: along, Across: across, Settle: settle, Finish: finish}
+	kernel.Tiers[lane.Tier].Spread[element][gaps] = kernel.SpreadLoops{Along: along, Across: across, Settle: settle, Finish: finish, Whole: whole}
 }
 
 // deviation returns x*scale + offset, rounded once, and which lanes count.
@@ -163,18 +163,18 @@ func elementAcross(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (found
 
 func along(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 	one, keep := f64.Splat(1), t.Keep
-	whole := (t.Width - 1) / f64.Lanes
-	apart, advance, length := kernel.Streams(whole, step, block)
-	rest, own := whole%block, f64.Prefix(t.Width-whole*f64.Lanes)
+	vectors := (t.Width - 1) / f64.Lanes
+	apart, advance, length := kernel.Streams(vectors, step, block)
+	rest, own := vectors%block, f64.Prefix(t.Width-vectors*f64.Lanes)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
 			if pivoting == kernel.FindPivot && s.Count.Ints()[group] == 0 {
 				pivot := elementAlong(start, t.Width, keep, one)
-				if precise && whole > 0 {
-					sum, _, count := addRun(start, max(whole/block, 1)*step, min(whole, block), keep, one, f64.Sub(f64.Zero(), pivot), one)
+				if precise && vectors > 0 {
+					sum, _, count := addRun(start, max(vectors/block, 1)*step, min(vectors, block), keep, one, f64.Sub(f64.Zero(), pivot), one)
 					if count = f64.AddLanes(count); gaps == kernel.NoGaps {
-						count = f64.FromCount(min(whole, block) * f64.Lanes)
+						count = f64.FromCount(min(vectors, block) * f64.Lanes)
 					}
 					pivot = refine(pivot, f64.AddLanes(sum), count)
 				}
@@ -197,10 +197,10 @@ func along(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 					sum, squares = f64.Add(sum, a), f64.Add(squares, b)
 				}
 			}
-			a, b, c := add(unsafe.Add(start, whole*step), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
+			a, b, c := add(unsafe.Add(start, vectors*step), keep, scale, offset, one, f64.Zero(), f64.Zero(), f64.Zero())
 			a, b, c = f64.Keep(own, a), f64.Keep(own, b), f64.Keep(own, c)
 			for k := range rest {
-				a, b, c = add(unsafe.Add(start, (whole-rest+k)*step), keep, scale, offset, one, a, b, c)
+				a, b, c = add(unsafe.Add(start, (vectors-rest+k)*step), keep, scale, offset, one, a, b, c)
 			}
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			accumulateLanes(&s.Sum, &s.SumLost, group, sum, sumLost)

@@ -4,8 +4,8 @@
 //lane:instances lane=f64 term=f64 gaps=kernel.NoGaps,kernel.SkipNaN,kernel.CountedNaN,kernel.Masked
 //lane:instances lane=f16,bf16 term=f32 gaps=kernel.NoGaps,kernel.SkipNaN,kernel.CountedNaN
 //lane:instances lane=r64 term=f64
-//lane:instances lane=i8,u8,i16,u16 term=i32 total=i64
-//lane:instances lane=i32,u32,i64 term=i64 total=i64
+//lane:instances lane=i8,u8,i16,u16 term=i32 total=i64 integers=true
+//lane:instances lane=i32,u32,i64 term=i64 total=i64 integers=true
 package sum
 
 import (
@@ -18,7 +18,10 @@ import (
 	total "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
 )
 
-const gaps = kernel.NoGaps
+const (
+	gaps     = kernel.NoGaps
+	integers = false
+)
 
 const (
 	// Eight terms in a row lose at most 3.5 eps, and are enough streams to fill the memory bus.
@@ -34,7 +37,7 @@ func init() {
 	if lane.Type == dtype.Int64 && compensated {
 		entry = &kernel.Tiers[lane.Tier].RealSum
 	}
-	*entry = kernel.SumLoops{Along: along, Across: across}
+	*entry = kernel.SumLoops{Along: along, Across: across, Whole: whole}
 }
 
 // load returns a vector of terms with zero in its gaps, and one where there is no gap.
@@ -52,6 +55,22 @@ func load(p unsafe.Pointer, keep int, one term.Vec) (x, count term.Vec) {
 	return term.Keep(present, x), term.Keep(present, one)
 }
 
+// addRows adds a vector from each of up to a block of rows.
+//
+//lane:inline
+func addRows(p unsafe.Pointer, stride, rows, keep int, one term.Vec) (sum, count term.Vec) {
+	sum, count = load(p, keep, one)
+	for k := range block - 1 { //lane:unroll
+		if rows == k+1 {
+			break
+		}
+		p = unsafe.Add(p, stride)
+		x, present := load(p, keep, one)
+		sum, count = term.Add(sum, x), term.Add(count, present)
+	}
+	return sum, count
+}
+
 // across is total[column] += x[row][column].
 func across(t *kernel.Tile, s *kernel.Sums) {
 	one, width, keep := term.Splat(1), t.Width, t.Keep
@@ -60,16 +79,7 @@ func across(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= term.Lanes {
-				sum, count := load(p, keep, one)
-				q := p
-				for k := range block - 1 { //lane:unroll
-					if rows == k+1 {
-						break
-					}
-					q = unsafe.Add(q, stride)
-					x, present := load(q, keep, one)
-					sum, count = term.Add(sum, x), term.Add(count, present)
-				}
+				sum, count := addRows(p, stride, rows, keep, one)
 				if left < term.Lanes {
 					sum, count = term.Keep(term.Prefix(left), sum), term.Keep(term.Prefix(left), count)
 				}
@@ -122,14 +132,14 @@ func addWidened(p unsafe.Pointer, stride, n, keep, lanes int) (low, high total.V
 func along(t *kernel.Tile, s *kernel.Sums) {
 	one, keep := term.Splat(1), t.Keep
 	// The last vector is kept apart, whole or not, so that the rest need no mask.
-	whole := (t.Width - 1) / term.Lanes
-	lastLanes := t.Width - whole*term.Lanes
+	vectors := (t.Width - 1) / term.Lanes
+	lastLanes := t.Width - vectors*term.Lanes
 	own := term.Prefix(lastLanes)
-	apart, advance, length := kernel.Streams(whole, step, block)
+	apart, advance, length := kernel.Streams(vectors, step, block)
 	for group := range t.Groups {
 		for row := range t.Rows {
 			start := t.Row(group, row)
-			rest, last := unsafe.Add(start, whole/block*block*step), unsafe.Add(start, whole*step)
+			rest, last := unsafe.Add(start, vectors/block*block*step), unsafe.Add(start, vectors*step)
 			var sum, lost total.Vec
 			var count term.Vec
 			for p, end := start, unsafe.Add(start, length); p != end; p = unsafe.Add(p, advance) {
@@ -158,7 +168,7 @@ func along(t *kernel.Tile, s *kernel.Sums) {
 			}
 			sum = total.Add(sum, total.Add(term.Widen(terms)))
 			if mayOverflow && total.Any(total.NotFinite(sum)) {
-				sum = total.Add(addWidened(start, step, whole, keep, term.Lanes))
+				sum = total.Add(addWidened(start, step, vectors, keep, term.Lanes))
 				sum = total.Add(sum, total.Add(addWidened(last, step, 1, keep, lastLanes)))
 			}
 			sum, spill := total.Accumulate(total.LoadSplat(s.Total.At(group)), total.Zero(), lane.Rescale(total.AddLanes(sum)))

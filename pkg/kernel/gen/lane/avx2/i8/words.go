@@ -25,7 +25,8 @@ func MaxLane(v Vec) Elem {
 }
 
 func maxOfSecondWord(x archsimd.Int8x16) Elem {
-	return max(x.GetElem(4), x.GetElem(5), x.GetElem(6), x.GetElem(7))
+	x = x.Max(x.AsInt32x4().ShiftAllLeft(16).AsInt8x16())
+	return Elem(max(int32(x.GetElem(6)), int32(x.GetElem(7)))) // the compiler branches on bytes
 }
 
 // Shuffle picks bytes within each group of 16. A negative index gives zero.
