@@ -1,4 +1,4 @@
-"""Selection against a full sort: every type, axis and layout, and the lengths around each change of method."""
+"""Selection against a full sort: every type, axis and layout, and lengths around each change of method."""
 
 import numpy as np
 import pytest
