@@ -52,12 +52,14 @@ struct Elements {
   DEVICE T operator[](int i) const { return loads[i / Each % Loads].pack[i % Each]; }
 
   // address_of gets the number of each load's first element.
-  template <class AddressOf>
+  template <bool Aligned = true, class AddressOf>
   static DEVICE Elements load(AddressOf address_of) {
     Elements elements;
 #pragma unroll
     for (int k = 0; k < Loads; k++) {
-      elements.loads[k].pack = Direct<T>{address_of(k * Each)}.template aligned<Each>(0);
+      const Direct<T> array = {address_of(k * Each)};
+      if constexpr (Aligned || Each == 1) elements.loads[k].pack = array.template aligned<Each>(0);
+      else elements.loads[k].pack = array.template unaligned<Each>(0);
     }
     return elements;
   }
@@ -78,11 +80,11 @@ struct Dense {
   const T* data;
 
   template <int N, bool Aligned>
-  using Fetched = Neighbours<T, N, Aligned>;
+  using Fetched = Neighbours<T, N, true>;
 
   template <int N, bool Aligned, class Space>
   DEVICE Fetched<N, Aligned> fetch(const Space& space, i64 position) const {
-    return Fetched<N, Aligned>::load([&](int i) {
+    return Fetched<N, Aligned>::template load<Aligned>([&](int i) {
       if (!Aligned || i == 0) return data + position + i;
       return data + (space.template further<true>(position, i) & -per_load<T, N>);
     });
@@ -107,7 +109,8 @@ struct Rows {
     if constexpr ((Aligned && WholePacks) || N == 1) {
       return Fetched<N, Aligned>::load([&](int i) { return first + i; });
     } else {
-      const T* next = data + (space.offset(space.template further<Aligned>(position, N - 1), strides) - (N - 1));
+      const T* last = data + space.offset(space.template further<Aligned>(position, N - 1), strides);
+      const T* next = last - (N - 1);
       const auto left = space.left_in_row(position);
       return Fetched<N, Aligned>::load([&](int i) { return (i == 0 || i < left ? first : next) + i; });
     }

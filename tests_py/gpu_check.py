@@ -102,8 +102,12 @@ def check_spills(options):
     if not families(options):
         raise SkippedError("no earlier part launched a kernel")
     jobs = []
-    for _, instances in sorted(families(options).items()):
+    for (_, has_expression), instances in sorted(families(options).items()):
         chosen = Random(0).sample(sorted(instances), min(options.instances, len(instances)))
+        if has_expression:  # a large enough one must spill, so take the shortest that has two operands
+            chosen = [
+                min(instances, key=lambda pair: (pair[1].count(".template fetch") < 2, len(pair[1]), pair))
+            ]
         jobs += [(*instance, architecture) for instance in chosen for architecture in ARCHITECTURES]
     with ThreadPoolExecutor(CORES) as threads:
         logs = list(threads.map(lambda job: runtime.compile_log(*job), jobs))

@@ -260,11 +260,11 @@ def test_more_arguments_than_a_kernel_takes(nf):
     assert "InMemory" in "".join(launched())
 
 
-def test_halves_round_at_every_step_of_a_reduction(nf):
-    a, b = sample(BFLOAT16, (9, 1001)), sample(BFLOAT16, 1001, seed=1)
-    assert_same(
-        nf.fuse(lambda a, b: ndfold.max(a * b - a, 1))(a, b), widened(a * b - a).max(1).astype(BFLOAT16)
-    )
+@pytest.mark.parametrize("axis", [0, 1])
+def test_halves_round_at_every_step_of_a_reduction(nf, axis):
+    a, b = sample(BFLOAT16, (40, 1001)), sample(BFLOAT16, 1001, seed=1)
+    wanted = widened(a * b - a).max(axis).astype(BFLOAT16)
+    assert_same(nf.fuse(lambda a, b: ndfold.max(a * b - a, axis))(a, b), wanted)
 
 
 def test_operands_stay_on_one_device():

@@ -177,7 +177,7 @@ func (f *formula) cost(step expr.Step) int {
 	case t.Class() == dtype.Complex:
 		return 10 * cost
 	case t == dtype.Float64:
-		return 2 * cost
+		return 3 * cost
 	default:
 		return cost
 	}
