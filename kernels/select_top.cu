@@ -138,7 +138,7 @@ struct Top {
 };
 
 template <class Raw>
-__global__ void __launch_bounds__(1024) top_entries(const __grid_constant__ TopParams p) {
+__global__ void __launch_bounds__(computes_input ? 768 : 1024) top_entries(const __grid_constant__ TopParams p) {
   using Item = typename Top<Raw>::Item;
   extern __shared__ __align__(16) Bytes16 memory[];
   __shared__ u32 count, first_place;

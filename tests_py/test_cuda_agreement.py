@@ -69,3 +69,15 @@ def test_large_arrays(request, nf, call, dtype):
 @pytest.mark.parametrize("call", [("var",), ("ismax",), ("median",), ("top_k", 3)], ids=lambda call: call[0])
 def test_a_short_set_for_the_sanitizer(request, nf, call):
     compare(nf, call, np.dtype("f4"), 100_000 if request.config.getoption("device") == "cuda" else 2_000)
+
+
+def test_a_short_set_of_expressions(request, nf):
+    def function(a, b, axis):
+        gap = abs(a - b)
+        return gap, ndfold.argmax(gap, axis), ndfold.median(gap, axis)
+
+    count = 100_000 if request.config.getoption("device") == "cuda" else 2_000
+    for shape, axis in list(shapes(count))[:4]:
+        a = sample_for("median", np.dtype("f4"), shape)
+        args = a, a[:1].copy(), axis
+        assert_same(nf.fuse(function)(*args), ndfold.fuse(function)(*args))

@@ -249,6 +249,12 @@ def test_each_partition_computes_its_input(nf, name):
             assert_same(np.sort(actual, axis), np.sort(wanted, axis))
 
 
+@pytest.mark.parametrize("k", [4000, 9000])
+def test_a_top_k_near_and_past_what_a_block_sorts(nf, k):
+    a = sample("f4", 12_000)
+    assert_same(nf.fuse(lambda a: ndfold.top_k(abs(a), k))(a), ndfold.top_k(abs(a), k))
+
+
 def test_more_arguments_than_a_kernel_takes(nf):
     frames = [sample("i4", (5, 40), "ties", seed=seed) for seed in range(30)]
 

@@ -23,6 +23,14 @@ var (
 
 const maxThreads = 1024
 
+// sortThreads is the most in a block that sorts. An expression needs the registers of half of them.
+func (s *selection) sortThreads() int {
+	if s.input.source != "" {
+		return maxThreads / 2
+	}
+	return maxThreads
+}
+
 // entryShape returns the bytes in an entry of sort_block, and how many a thread holds.
 func entryShape(wide bool) (size, perThread int) {
 	if wide {
@@ -33,7 +41,7 @@ func entryShape(wide bool) (size, perThread int) {
 
 func (s *selection) sortCapacity(wide bool) int {
 	size, perThread := entryShape(wide)
-	return min(maxThreads*perThread, s.usableShared()/size, sortCapacityMax.Get())
+	return min(s.sortThreads()*perThread, s.usableShared()/size, sortCapacityMax.Get())
 }
 
 // topParams is the twin of TopParams.
@@ -80,7 +88,7 @@ func (s *selection) gatherBest(k, groups int, bounds device.Ptr) {
 	for threads*s.job.count*parts <= s.q.SMs*maxThreads/2 && threads*32 <= s.length()/parts {
 		threads *= 2 // too few blocks to fill the device otherwise
 	}
-	threads = min(max(threads, powerAtLeast(ceilDiv(room, perThread)), warpSize), maxThreads)
+	threads = min(max(threads, powerAtLeast(ceilDiv(room, perThread)), warpSize), s.sortThreads())
 	p := topParams{k: int32(k)}
 	winnerBytes := 0
 	if groups > 0 {

@@ -23,7 +23,11 @@ _SINGLE: dict[str, Callable[..., Any]] = {
     "sin": lambda xp, axis, a: xp.sin(a),
     "to_float16": lambda xp, axis, a: xp.astype(a, "float16"),
 }
-_JOBS = {**FUSED, **_SINGLE, "median_gap": lambda xp, axis, a, b: xp.median(xp.abs(a - b), axis=axis)}
+_JOBS: dict[str, Callable[..., Any]] = {
+    **FUSED,
+    **_SINGLE,
+    "median_gap": lambda xp, axis, a, b: xp.median(xp.abs(a - b), axis=axis),
+}
 _MAPS = ("axpby", "sigmoid", "wave")
 _MEGABYTES = (100, 1000)
 
