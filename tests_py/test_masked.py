@@ -35,7 +35,7 @@ def test_arithmetic(dtype):
 
 
 @pytest.mark.every_tier
-@pytest.mark.parametrize("dtype", [*REALS, *TIMES, "c8"], ids=str)
+@pytest.mark.parametrize("dtype", [*REALS, *TIMES, "c8", "c16"], ids=str)
 def test_extremes_and_their_indices(dtype):
     for shape, axis in LAYOUTS:
         a = hostile(shape, dtype)

@@ -244,15 +244,15 @@ func (r *recipe) anywhere(term int, shape []int) (bool, error) {
 
 // limit returns the greatest or the least value of a type.
 func limit(t dtype.Type, greatest bool) dtype.Scalar {
-	least, most := t.Limits()
-	switch {
-	case t.IsInexact():
+	if t.IsInexact() {
 		infinity := math.Float64bits(math.Inf(-1))
 		if greatest {
 			infinity = math.Float64bits(math.Inf(1))
 		}
 		return dtype.Scalar{Bits: [2]uint64{infinity, infinity}, Type: dtype.Complex128}.As(t)
-	case greatest:
+	}
+	least, most := t.Limits()
+	if greatest {
 		return dtype.FromInt(int64(most)).As(t)
 	}
 	return dtype.FromInt(least).As(t)
