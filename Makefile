@@ -4,26 +4,28 @@ include toolchain.env
 export $(shell sed -n 's/=.*//p' toolchain.env)
 
 VENV := .venv
+FUZZTIME ?= 1m
 PYTHON ?= $(VENV)/bin/python
 ENVIRONMENT := $(if $(filter $(VENV)/%,$(PYTHON)),$(VENV)/ready)
 STOCK_GO := env -u GOTOOLCHAIN -u GOEXPERIMENT -u GOAMD64 -u GOFLAGS go
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 WITH_CUDA_H = CGO_CPPFLAGS="-I$$($(PYTHON) -c 'import nvidia.cuda_runtime as c; print(*c.__path__)')/include -Wno-deprecated-declarations"
 
-.PHONY: build test test-go test-plain test-avx2 test-py test-cuda demo lint generate wheel test-install clean
+.PHONY: build test test-go test-plain test-avx2 test-arm test-py test-cuda fuzz demo lint generate wheel test-install clean
 
 # Builds into python/ndfold, for use with PYTHONPATH=python.
 build: $(ENVIRONMENT)
 	$(PYTHON) setup.py --quiet build_ext --inplace
 
-test: test-go test-plain test-avx2 test-py test-cuda
+test: test-go test-plain test-avx2 test-arm test-py test-cuda
 
 test-go:
 	go test ./...
 
-# The installed Go, without the simd experiment, has only the plain tier.
+# The installed Go, without the simd experiment, has only the plain tier. The race detector goes with it, less its
+# check of pointers, which an expression's imaginary addresses would fail.
 test-plain:
-	$(STOCK_GO) test -short ./...
+	$(STOCK_GO) test -short -race -gcflags=all=-d=checkptr=0 ./...
 
 # An emulated CPU without AVX-512 traps any instruction that strays into the AVX2 tier.
 test-avx2:
@@ -31,6 +33,23 @@ ifeq ($(shell uname -m),x86_64)
 	@command -v qemu-x86_64 >/dev/null || { echo "$@ needs qemu-x86_64: install qemu-user" >&2; exit 1; }
 	go test -short -exec 'qemu-x86_64 -cpu Haswell,check=off' ./...
 endif
+
+# Cross-builds the library for aarch64, and runs the NEON tier on an emulator.
+test-arm: export GOARCH := arm64
+test-arm: export CC := aarch64-linux-gnu-gcc
+test-arm:
+ifeq ($(shell uname -sm),Linux x86_64)
+	@command -v qemu-aarch64 >/dev/null && command -v $(CC) >/dev/null || \
+		{ echo "$@ needs qemu-user, gcc-aarch64-linux-gnu and libc6-dev-arm64-cross" >&2; exit 1; }
+	go build -buildmode=c-shared -o build/aarch64/libndfold.so ./cabi
+	go test -short -buildmode=pie -exec 'qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu' ./tests_go ./cabi
+endif
+
+# `make test` runs the seeds of these targets. This searches beyond them.
+fuzz:
+	go test -run='^$$' -fuzz=FuzzRequest -fuzztime=$(FUZZTIME) ./cabi
+	go test -run='^$$' -fuzz=FuzzExpression -fuzztime=$(FUZZTIME) ./cabi
+	go test -run='^$$' -fuzz=FuzzPlan -fuzztime=$(FUZZTIME) ./tests_go
 
 test-py: build
 	PYTHONPATH=$(CURDIR)/python $(PYTHON) -m pytest
@@ -47,6 +66,7 @@ demo: $(ENVIRONMENT)
 
 lint: $(ENVIRONMENT)
 	go vet ./...
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 GOEXPERIMENT= go build ./pkg/ops
 	$(WITH_CUDA_H) go vet -tags cuda ./...
 	$(WITH_CUDA_H) go run $(STATICCHECK) -tags cuda ./...
 	! "$$(go env GOROOT)/bin/gofmt" -l $$(git ls-files '*.go') | grep .

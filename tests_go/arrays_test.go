@@ -39,16 +39,26 @@ func guarded(t cleaner, n int) []byte {
 	return memory[usable-n : usable]
 }
 
-// onEveryTier runs a test on each tier that this build and CPU have.
+// tiers are those that this build and CPU have, from the plain one up.
+var tiers = func() (found []kernel.Tier) {
+	for tier := range kernel.TierCount {
+		if kernel.CapTier(tier.String()) == nil && kernel.Active() == tier {
+			found = append(found, tier)
+		}
+	}
+	return found
+}()
+
+func useTier(t *testing.T, tier kernel.Tier) {
+	if err := kernel.CapTier(tier.String()); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func onEveryTier(t *testing.T, test func(*testing.T)) {
-	widest := kernel.Active()
-	for tier := kernel.Plain; tier <= widest; tier++ {
-		if err := kernel.CapTier(tier.String()); err != nil {
-			t.Fatal(err)
-		}
-		if kernel.Active() == tier {
-			t.Run(tier.String(), test)
-		}
+	for _, tier := range tiers {
+		useTier(t, tier)
+		t.Run(tier.String(), test)
 	}
 }
 

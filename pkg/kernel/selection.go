@@ -168,6 +168,9 @@ func Scale(random uint64, n int) int {
 var Packings struct {
 	Of32 [256][8]uint32
 	Of64 [16][8]uint32
+	// The same for a vector of 16 bytes, byte by byte.
+	BytesOf32 [16][16]uint8
+	BytesOf64 [4][16]uint8
 }
 
 // Iota32 and Iota64 hold each lane's number.
@@ -184,6 +187,14 @@ func init() {
 			if set < len(Packings.Of64) {
 				Packings.Of64[set][2*at], Packings.Of64[set][2*at+1] = 2*lane, 2*lane+1
 			}
+		}
+	}
+	for at := range 16 {
+		for set := range Packings.BytesOf32 {
+			Packings.BytesOf32[set][at] = uint8(4*int(Packings.Of32[set][at/4]) + at%4)
+		}
+		for set := range Packings.BytesOf64 {
+			Packings.BytesOf64[set][at] = uint8(4*int(Packings.Of64[set][at/4]) + at%4)
 		}
 	}
 }

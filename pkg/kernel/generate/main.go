@@ -29,6 +29,7 @@ type tier struct {
 
 var tiers = []tier{
 	{"plain", "Plain", "", 0},
+	{"neon", "NEON", "goexperiment.simd && arm64", 16},
 	{"avx2", "AVX2", "goexperiment.simd && amd64", 32},
 	{"avx512", "AVX512", "goexperiment.simd && amd64", 64},
 }

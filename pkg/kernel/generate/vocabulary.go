@@ -22,7 +22,8 @@ type vocabulary []section
 
 // groups are the shorthands that a section's heading may use.
 var groups = strings.NewReplacer(
-	"all", "plain avx2 avx512",
+	"all", "plain neon avx2 avx512",
+	"vector", "neon avx2 avx512",
 	"x86", "avx2 avx512",
 	"ints", "i8 i16 i32 i64",
 	"floats", "f32 f64",

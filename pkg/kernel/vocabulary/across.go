@@ -106,7 +106,7 @@ func StoreFirst(p unsafe.Pointer, v Vec) { *(*int64)(p) = firstBits(v) }
 // Shuffle picks bytes within each group of 16. A negative index gives zero.
 func Shuffle(v, indices Vec) Vec { return v.PermuteOrZeroGrouped(indices) }
 
-//lane:for x86: ints
+//lane:for vector: ints
 
 func loadGroup(p unsafe.Pointer) archsimd.XMM { return archsimd.LoadXMMArray((*[16 / Size]Elem)(p)) }
 

@@ -23,7 +23,7 @@ const (
 // Elem is one lane.
 type Elem = ELEM
 
-//lane:for plain: ints floats stored
+//lane:for plain neon: ints floats stored
 
 // Leave ends a run of vector code.
 func Leave() {}
@@ -43,7 +43,7 @@ func Splat(x Elem) Vec              { return x }
 func Add(a, b Vec) Vec              { return a + b }
 func Sub(a, b Vec) Vec              { return a - b }
 
-//lane:for x86: ints floats
+//lane:for vector: ints floats
 
 type Vec = archsimd.VEC
 
@@ -69,7 +69,7 @@ func ShiftLeft(v Vec, n uint) Vec { return v << n }
 // ShiftRight shifts zeros in.
 func ShiftRight(v Vec, n uint) Vec { return Vec(uintWIDTH(v) >> n) }
 
-//lane:for x86: ints
+//lane:for vector: ints
 
 func Splat(x Elem) Vec    { return archsimd.BroadcastVEC(x) }
 func And(a, b Vec) Vec    { return a.And(b) }
@@ -77,14 +77,14 @@ func Or(a, b Vec) Vec     { return a.Or(b) }
 func Xor(a, b Vec) Vec    { return a.Xor(b) }
 func AndNot(a, b Vec) Vec { return a.AndNot(b) }
 
-//lane:for x86: i16 i32 i64
+//lane:for vector: i16 i32 i64
 
 func ShiftLeft(v Vec, n uint) Vec { return v.ShiftAllLeft(uint64(n)) }
 
 // ShiftRight shifts zeros in.
 func ShiftRight(v Vec, n uint) Vec { return v.ToBits().ShiftAllRight(uint64(n)).BitsToDTYPE() }
 
-//lane:for x86: i8 i16 i32 floats
+//lane:for vector: i8 i16 i32 floats
 
 func Max(a, b Vec) Vec { return a.Max(b) }
 func Min(a, b Vec) Vec { return a.Min(b) }
@@ -94,7 +94,7 @@ func Min(a, b Vec) Vec { return a.Min(b) }
 func Max(a, b Vec) Vec { return a.Max(b) }
 func Min(a, b Vec) Vec { return a.Min(b) }
 
-//lane:for avx2: i64
+//lane:for neon avx2: i64
 
 func Max(a, b Vec) Vec { return a.IfElse(a.Greater(b), b) }
 func Min(a, b Vec) Vec { return b.IfElse(a.Greater(b), a) }
@@ -133,7 +133,7 @@ func Min(a, b Vec) Vec       { return min(a, b) }
 func ToBits(v Vec) SIGNED.Vec   { return SIGNED.Vec(math.FloatWIDTHbits(v)) }
 func FromBits(v SIGNED.Vec) Vec { return math.FloatWIDTHfrombits(uintWIDTH(v)) }
 
-//lane:for x86: floats
+//lane:for vector: floats
 
 func Mul(a, b Vec) Vec       { return a.Mul(b) }
 func Div(a, b Vec) Vec       { return a.Div(b) }
@@ -158,7 +158,7 @@ func Accumulate(sum, lost, x Vec) (Vec, Vec) {
 
 func roundingError(a, b, sum Vec) Vec { return a - (sum - (sum - a)) + (b - (sum - a)) }
 
-//lane:for x86: f64
+//lane:for vector: f64
 
 func roundingError(a, b, sum Vec) Vec { return a.Sub(sum.Sub(sum.Sub(a))).Add(b.Sub(sum.Sub(a))) }
 

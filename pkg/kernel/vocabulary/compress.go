@@ -38,7 +38,7 @@ func Compress(v Vec, set uint) Vec { return v.Compress(archsimd.MASKFromBits(uin
 // SumLanes returns the sum of the lanes.
 func SumLanes(v Vec) int { return int(v) }
 
-//lane:for x86: i64
+//lane:for vector: i64
 
 func SumLanes(v Vec) int { return int(firstBits(AddLanes(v))) }
 
@@ -55,11 +55,11 @@ func Sort2(a, b Vec) (Vec, Vec) { return min(a, b), max(a, b) }
 
 func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
 
-//lane:for avx2: i8 i16 i32 f64
+//lane:for neon avx2: i8 i16 i32 f64
 
 func Sort2(a, b Vec) (Vec, Vec) { return a.Min(b), a.Max(b) }
 
-//lane:for avx2: i64
+//lane:for neon avx2: i64
 
 // Three bit operations are cheaper than two blends, on Intel's cores by far.
 func Sort2(a, b Vec) (Vec, Vec) {

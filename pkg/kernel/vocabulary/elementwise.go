@@ -15,14 +15,14 @@ func NotEqual(a, b Vec) Mask  { return a != b }
 // StoreTruths writes a bool for each lane.
 func StoreTruths(p unsafe.Pointer, m Mask) { *(*bool)(p) = m }
 
-//lane:for x86: ints floats
+//lane:for vector: ints floats
 
 func Subtract(a, b Vec) Vec   { return a.Sub(b) }
 func Less(a, b Vec) Mask      { return b.Greater(a) }
 func LessEqual(a, b Vec) Mask { return a.LessEqual(b) }
 func NotEqual(a, b Vec) Mask  { return a.NotEqual(b) }
 
-//lane:for x86: i8 i16 i32 floats
+//lane:for vector: i8 i16 i32 floats
 
 func Multiply(a, b Vec) Vec { return a.Mul(b) }
 
@@ -54,18 +54,18 @@ func FlipSign(v Vec) Vec { return v ^ math.MinIntWIDTH }
 // LoadFalsehoods reads a bool for each lane, and sets the lanes where it is false.
 func LoadFalsehoods(p unsafe.Pointer) Mask { return *(*int8)(p) == 0 }
 
-//lane:for x86: ints
+//lane:for vector: ints
 
 func Not(v Vec) Vec      { return v.Not() }
 func Negative(v Vec) Vec { return Vec{}.Sub(v) }
 func FlipSign(v Vec) Vec { return v.Xor(*(*Vec)(unsafe.Pointer(&kernel.Signs[Size]))) }
 
-//lane:for x86: i8 i16 i32
+//lane:for vector: i8 i16 i32
 
 func Maximum(a, b Vec) Vec { return a.Max(b) }
 func Minimum(a, b Vec) Vec { return a.Min(b) }
 
-//lane:for x86: i64
+//lane:for vector: i64
 
 func Maximum(a, b Vec) Vec { return a.IfElse(a.Greater(b), b) }
 func Minimum(a, b Vec) Vec { return b.IfElse(a.Greater(b), a) }
@@ -94,12 +94,15 @@ func Negative(v Vec) Vec {
 	return v.AsINTS().Xor(*(*archsimd.INTS)(unsafe.Pointer(&kernel.Signs[Size]))).AsVEC()
 }
 
-func FlipSign(v Vec) Vec   { return Negative(v) }
-func Divide(a, b Vec) Vec  { return a.Div(b) }
 func Maximum(a, b Vec) Vec { return a.IfElse(a.Greater(b).Or(a.IsNaN()), b) }
 func Minimum(a, b Vec) Vec { return a.IfElse(b.Greater(a).Or(a.IsNaN()), b) }
 
-//lane:for avx2: floats
+//lane:for vector: floats
+
+func FlipSign(v Vec) Vec  { return Negative(v) }
+func Divide(a, b Vec) Vec { return a.Div(b) }
+
+//lane:for neon avx2: floats
 
 func Floor(v Vec) Vec { return v.Floor() }
 func Ceil(v Vec) Vec  { return v.Ceil() }
@@ -118,7 +121,7 @@ func Rint(v Vec) Vec  { return v.RoundScaled(0) }
 // Truth turns every byte that is not 0 into 1.
 func Truth(v Vec) Vec { return Vec(min(uint8(v), 1)) }
 
-//lane:for x86: i8
+//lane:for vector: i8
 
 func Truth(v Vec) Vec {
 	return v.ToBits().Min((*(*Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()

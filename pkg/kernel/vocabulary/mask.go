@@ -42,7 +42,7 @@ func Ones(m Mask) Vec { return Keep(m, -1) }
 
 func IsNaN(v Vec) Mask { return v != v }
 
-//lane:for x86: ints floats
+//lane:for vector: ints floats
 
 type Mask = archsimd.MASK
 
@@ -52,11 +52,11 @@ func Both(a, b Mask) Mask         { return a.And(b) }
 func Either(a, b Mask) Mask       { return a.Or(b) }
 func Select(m Mask, a, b Vec) Vec { return a.IfElse(m, b) }
 
-//lane:for avx2: ints
+//lane:for neon avx2: ints
 
 func Keep(m Mask, v Vec) Vec { return v.And(m.ToVEC()) }
 
-//lane:for avx2: floats
+//lane:for neon avx2: floats
 
 func Keep(m Mask, v Vec) Vec { return v.Masked(m) }
 
@@ -65,7 +65,7 @@ func Keep(m Mask, v Vec) Vec { return v.Masked(m) }
 // Masked would go through a vector of bits, and Go 1.27 miscompiles two of those after a load.
 func Keep(m Mask, v Vec) Vec { return v.IfElse(m, Vec{}) }
 
-//lane:for x86: ints
+//lane:for vector: ints
 
 func Ones(m Mask) Vec { return m.ToVEC() }
 
@@ -76,6 +76,8 @@ func IsNaN(v Vec) Mask { return v.IsNaN() }
 //lane:for avx2: ints floats
 
 func Any(m Mask) bool { return !m.ToINTS().IsZero() }
+
+//lane:for neon avx2: ints floats
 
 func Prefix(n int) Mask {
 	return archsimd.LoadINTSArray((*[Lanes]intWIDTH)(unsafe.Add(unsafe.Pointer(&kernel.Ramp), kernel.Slack-min(n, Lanes)*Size))).Greater(archsimd.INTS{})

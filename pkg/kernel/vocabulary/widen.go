@@ -79,7 +79,7 @@ func LoadTerm(p unsafe.Pointer) i32.Vec {
 	return archsimd.LoadUint8x16Array((*[16]Elem)(p)).ExtendToUint32().BitsToInt32()
 }
 
-//lane:for x86: b8
+//lane:for vector: b8
 
 func LoadTerm(p unsafe.Pointer) i32.Vec {
 	return u8.LoadTerm(p).Min(i32.Load(unsafe.Pointer(&kernel.Units)))
@@ -104,7 +104,7 @@ func LoadTerm(p unsafe.Pointer) f32.Vec {
 	return f32.FromBits(u16.LoadTerm(p).ShiftLeft(archsimd.LoadUint32x16Array(&kernel.Sixteens)))
 }
 
-//lane:for avx2: bf16
+//lane:for neon avx2: bf16
 
 func LoadTerm(p unsafe.Pointer) f32.Vec { return f32.FromBits(u16.LoadTerm(p).ShiftAllLeft(16)) }
 
@@ -187,7 +187,7 @@ func SplitInts(v i64.Vec, sign int64) (high, low Vec) {
 		v.ToBits().ShiftAllLeft(32).ShiftAllRight(32).Or(lower).AsVEC().Sub(lower.AsVEC())
 }
 
-//lane:for avx512: f64
+//lane:for neon avx512: f64
 
 func SplitInts(v i64.Vec, sign int64) (high, low Vec) {
 	upper := v.ShiftAllRight(32).ShiftAllLeft(32)
@@ -223,7 +223,7 @@ func FromCount(n int) Vec {
 	return archsimd.BroadcastInt32x4(int32(n)).ConvertToFloat64()
 }
 
-//lane:for avx512: f64
+//lane:for neon avx512: f64
 
 func FromCount(n int) Vec { return i64.Splat(int64(n)).ConvertToFloat64() }
 
@@ -273,7 +273,7 @@ func FromInts(v i64.Vec) Vec {
 		Add(v.ToBits().And(archsimd.LoadUint64x4Array(&magic[3])).Or(archsimd.LoadUint64x4Array(&magic[1])).AsVEC())
 }
 
-//lane:for avx512: f64
+//lane:for neon avx512: f64
 
 func FromInts(v i64.Vec) Vec { return v.ConvertToFloat64() }
 
@@ -336,7 +336,7 @@ func LoadShort(p unsafe.Pointer) i16.Vec {
 // ToInts truncates floats that int32 can hold.
 func ToInts(v Vec) i32.Vec { return i32.Vec(v) }
 
-//lane:for x86: f32
+//lane:for vector: f32
 
 func ToInts(v Vec) i32.Vec { return v.ConvertToInt32() }
 

@@ -28,7 +28,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort3_3_2_0_avx2] = apply_i8_Sort3_3_2_0_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort3_3_2_0_avx2] = apply_i8_Sort3_3_2_0_avx2
 	}
 }
@@ -121,7 +121,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort3_3_2_0_avx2] = apply_i16_Sort3_3_2_0_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort3_3_2_0_avx2] = apply_i16_Sort3_3_2_0_avx2
 	}
 }
@@ -214,7 +214,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort3_3_2_0_avx2] = apply_i32_Sort3_3_2_0_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort3_3_2_0_avx2] = apply_i32_Sort3_3_2_0_avx2
 	}
 }
@@ -307,7 +307,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort3_3_2_0_avx2] = apply_i64_Sort3_3_2_0_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort3_3_2_0_avx2] = apply_i64_Sort3_3_2_0_avx2
 	}
 }
@@ -400,7 +400,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort3_3_2_0_avx2] = apply_f64_Sort3_3_2_0_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort3_3_2_0_avx2] = apply_f64_Sort3_3_2_0_avx2
 	}
 }
@@ -493,7 +493,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort4_4_2_0_avx2] = apply_i8_Sort4_4_2_0_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort4_4_2_0_avx2] = apply_i8_Sort4_4_2_0_avx2
 	}
 }
@@ -598,7 +598,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort4_4_2_0_avx2] = apply_i16_Sort4_4_2_0_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort4_4_2_0_avx2] = apply_i16_Sort4_4_2_0_avx2
 	}
 }
@@ -703,7 +703,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort4_4_2_0_avx2] = apply_i32_Sort4_4_2_0_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort4_4_2_0_avx2] = apply_i32_Sort4_4_2_0_avx2
 	}
 }
@@ -808,7 +808,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort4_4_2_0_avx2] = apply_i64_Sort4_4_2_0_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort4_4_2_0_avx2] = apply_i64_Sort4_4_2_0_avx2
 	}
 }
@@ -913,7 +913,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort4_4_2_0_avx2] = apply_f64_Sort4_4_2_0_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort4_4_2_0_avx2] = apply_f64_Sort4_4_2_0_avx2
 	}
 }
@@ -1018,7 +1018,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort6_6_3_0_avx2] = apply_i8_Sort6_6_3_0_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort6_6_3_0_avx2] = apply_i8_Sort6_6_3_0_avx2
 	}
 }
@@ -1176,7 +1176,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort6_6_3_0_avx2] = apply_i16_Sort6_6_3_0_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort6_6_3_0_avx2] = apply_i16_Sort6_6_3_0_avx2
 	}
 }
@@ -1334,7 +1334,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort6_6_3_0_avx2] = apply_i32_Sort6_6_3_0_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort6_6_3_0_avx2] = apply_i32_Sort6_6_3_0_avx2
 	}
 }
@@ -1492,7 +1492,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort6_6_3_0_avx2] = apply_i64_Sort6_6_3_0_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort6_6_3_0_avx2] = apply_i64_Sort6_6_3_0_avx2
 	}
 }
@@ -1650,7 +1650,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort6_6_3_0_avx2] = apply_f64_Sort6_6_3_0_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort6_6_3_0_avx2] = apply_f64_Sort6_6_3_0_avx2
 	}
 }
@@ -1808,7 +1808,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort8_8_3_0_avx2] = apply_i8_Sort8_8_3_0_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort8_8_3_0_avx2] = apply_i8_Sort8_8_3_0_avx2
 	}
 }
@@ -1999,7 +1999,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort8_8_3_0_avx2] = apply_i16_Sort8_8_3_0_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort8_8_3_0_avx2] = apply_i16_Sort8_8_3_0_avx2
 	}
 }
@@ -2190,7 +2190,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort8_8_3_0_avx2] = apply_i32_Sort8_8_3_0_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort8_8_3_0_avx2] = apply_i32_Sort8_8_3_0_avx2
 	}
 }
@@ -2381,7 +2381,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort8_8_3_0_avx2] = apply_i64_Sort8_8_3_0_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort8_8_3_0_avx2] = apply_i64_Sort8_8_3_0_avx2
 	}
 }
@@ -2572,7 +2572,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort8_8_3_0_avx2] = apply_f64_Sort8_8_3_0_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort8_8_3_0_avx2] = apply_f64_Sort8_8_3_0_avx2
 	}
 }
@@ -2763,7 +2763,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort10_10_4_0_avx2] = apply_i8_Sort10_10_4_0_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort10_10_4_0_avx2] = apply_i8_Sort10_10_4_0_avx2
 	}
 }
@@ -3030,7 +3030,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort10_10_4_0_avx2] = apply_i16_Sort10_10_4_0_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort10_10_4_0_avx2] = apply_i16_Sort10_10_4_0_avx2
 	}
 }
@@ -3297,7 +3297,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort10_10_4_0_avx2] = apply_i32_Sort10_10_4_0_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort10_10_4_0_avx2] = apply_i32_Sort10_10_4_0_avx2
 	}
 }
@@ -3564,7 +3564,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort10_10_4_0_avx2] = apply_i64_Sort10_10_4_0_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort10_10_4_0_avx2] = apply_i64_Sort10_10_4_0_avx2
 	}
 }
@@ -3831,7 +3831,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort10_10_4_0_avx2] = apply_f64_Sort10_10_4_0_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort10_10_4_0_avx2] = apply_f64_Sort10_10_4_0_avx2
 	}
 }
@@ -4098,7 +4098,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort12_12_4_0_avx2] = apply_i8_Sort12_12_4_0_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort12_12_4_0_avx2] = apply_i8_Sort12_12_4_0_avx2
 	}
 }
@@ -4407,7 +4407,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort12_12_4_0_avx2] = apply_i16_Sort12_12_4_0_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort12_12_4_0_avx2] = apply_i16_Sort12_12_4_0_avx2
 	}
 }
@@ -4716,7 +4716,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort12_12_4_0_avx2] = apply_i32_Sort12_12_4_0_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort12_12_4_0_avx2] = apply_i32_Sort12_12_4_0_avx2
 	}
 }
@@ -5025,7 +5025,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort12_12_4_0_avx2] = apply_i64_Sort12_12_4_0_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort12_12_4_0_avx2] = apply_i64_Sort12_12_4_0_avx2
 	}
 }
@@ -5334,7 +5334,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort12_12_4_0_avx2] = apply_f64_Sort12_12_4_0_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort12_12_4_0_avx2] = apply_f64_Sort12_12_4_0_avx2
 	}
 }
@@ -5643,7 +5643,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort16_16_4_0_avx2] = apply_i8_Sort16_16_4_0_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort16_16_4_0_avx2] = apply_i8_Sort16_16_4_0_avx2
 	}
 }
@@ -6039,7 +6039,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort16_16_4_0_avx2] = apply_i16_Sort16_16_4_0_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort16_16_4_0_avx2] = apply_i16_Sort16_16_4_0_avx2
 	}
 }
@@ -6435,7 +6435,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort16_16_4_0_avx2] = apply_i32_Sort16_16_4_0_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort16_16_4_0_avx2] = apply_i32_Sort16_16_4_0_avx2
 	}
 }
@@ -6831,7 +6831,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort16_16_4_0_avx2] = apply_i64_Sort16_16_4_0_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort16_16_4_0_avx2] = apply_i64_Sort16_16_4_0_avx2
 	}
 }
@@ -7227,7 +7227,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort16_16_4_0_avx2] = apply_f64_Sort16_16_4_0_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort16_16_4_0_avx2] = apply_f64_Sort16_16_4_0_avx2
 	}
 }
@@ -7623,7 +7623,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge8_8_3_2_avx2] = apply_i8_Merge8_8_3_2_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Merge8_8_3_2_avx2] = apply_i8_Merge8_8_3_2_avx2
 	}
 }
@@ -7759,7 +7759,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge8_8_3_2_avx2] = apply_i16_Merge8_8_3_2_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Merge8_8_3_2_avx2] = apply_i16_Merge8_8_3_2_avx2
 	}
 }
@@ -7895,7 +7895,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge8_8_3_2_avx2] = apply_i32_Merge8_8_3_2_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Merge8_8_3_2_avx2] = apply_i32_Merge8_8_3_2_avx2
 	}
 }
@@ -8031,7 +8031,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge8_8_3_2_avx2] = apply_i64_Merge8_8_3_2_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Merge8_8_3_2_avx2] = apply_i64_Merge8_8_3_2_avx2
 	}
 }
@@ -8167,7 +8167,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Merge8_8_3_2_avx2] = apply_f64_Merge8_8_3_2_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Merge8_8_3_2_avx2] = apply_f64_Merge8_8_3_2_avx2
 	}
 }
@@ -8303,7 +8303,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge16_16_4_3_avx2] = apply_i8_Merge16_16_4_3_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Merge16_16_4_3_avx2] = apply_i8_Merge16_16_4_3_avx2
 	}
 }
@@ -8540,7 +8540,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge16_16_4_3_avx2] = apply_i16_Merge16_16_4_3_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Merge16_16_4_3_avx2] = apply_i16_Merge16_16_4_3_avx2
 	}
 }
@@ -8777,7 +8777,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge16_16_4_3_avx2] = apply_i32_Merge16_16_4_3_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Merge16_16_4_3_avx2] = apply_i32_Merge16_16_4_3_avx2
 	}
 }
@@ -9014,7 +9014,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge16_16_4_3_avx2] = apply_i64_Merge16_16_4_3_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Merge16_16_4_3_avx2] = apply_i64_Merge16_16_4_3_avx2
 	}
 }
@@ -9251,7 +9251,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Merge16_16_4_3_avx2] = apply_f64_Merge16_16_4_3_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Merge16_16_4_3_avx2] = apply_f64_Merge16_16_4_3_avx2
 	}
 }
@@ -9488,7 +9488,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean4_4_2_2_avx2] = apply_i8_Clean4_4_2_2_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean4_4_2_2_avx2] = apply_i8_Clean4_4_2_2_avx2
 	}
 }
@@ -9575,7 +9575,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean4_4_2_2_avx2] = apply_i16_Clean4_4_2_2_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean4_4_2_2_avx2] = apply_i16_Clean4_4_2_2_avx2
 	}
 }
@@ -9662,7 +9662,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean4_4_2_2_avx2] = apply_i32_Clean4_4_2_2_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean4_4_2_2_avx2] = apply_i32_Clean4_4_2_2_avx2
 	}
 }
@@ -9749,7 +9749,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean4_4_2_2_avx2] = apply_i64_Clean4_4_2_2_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean4_4_2_2_avx2] = apply_i64_Clean4_4_2_2_avx2
 	}
 }
@@ -9836,7 +9836,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean4_4_2_2_avx2] = apply_f64_Clean4_4_2_2_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean4_4_2_2_avx2] = apply_f64_Clean4_4_2_2_avx2
 	}
 }
@@ -9923,7 +9923,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean8_8_3_3_avx2] = apply_i8_Clean8_8_3_3_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean8_8_3_3_avx2] = apply_i8_Clean8_8_3_3_avx2
 	}
 }
@@ -10063,7 +10063,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean8_8_3_3_avx2] = apply_i16_Clean8_8_3_3_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean8_8_3_3_avx2] = apply_i16_Clean8_8_3_3_avx2
 	}
 }
@@ -10203,7 +10203,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean8_8_3_3_avx2] = apply_i32_Clean8_8_3_3_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean8_8_3_3_avx2] = apply_i32_Clean8_8_3_3_avx2
 	}
 }
@@ -10343,7 +10343,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean8_8_3_3_avx2] = apply_i64_Clean8_8_3_3_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean8_8_3_3_avx2] = apply_i64_Clean8_8_3_3_avx2
 	}
 }
@@ -10483,7 +10483,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean8_8_3_3_avx2] = apply_f64_Clean8_8_3_3_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean8_8_3_3_avx2] = apply_f64_Clean8_8_3_3_avx2
 	}
 }
@@ -10623,7 +10623,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean16_16_4_4_avx2] = apply_i8_Clean16_16_4_4_avx2
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean16_16_4_4_avx2] = apply_i8_Clean16_16_4_4_avx2
 	}
 }
@@ -10876,7 +10876,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean16_16_4_4_avx2] = apply_i16_Clean16_16_4_4_avx2
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean16_16_4_4_avx2] = apply_i16_Clean16_16_4_4_avx2
 	}
 }
@@ -11129,7 +11129,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean16_16_4_4_avx2] = apply_i32_Clean16_16_4_4_avx2
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean16_16_4_4_avx2] = apply_i32_Clean16_16_4_4_avx2
 	}
 }
@@ -11382,7 +11382,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean16_16_4_4_avx2] = apply_i64_Clean16_16_4_4_avx2
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean16_16_4_4_avx2] = apply_i64_Clean16_16_4_4_avx2
 	}
 }
@@ -11635,7 +11635,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean16_16_4_4_avx2] = apply_f64_Clean16_16_4_4_avx2
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean16_16_4_4_avx2] = apply_f64_Clean16_16_4_4_avx2
 	}
 }

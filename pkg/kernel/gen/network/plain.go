@@ -25,7 +25,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort3_3_2_0_plain] = apply_i8_Sort3_3_2_0_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort3_3_2_0_plain] = apply_i8_Sort3_3_2_0_plain
 	}
 }
@@ -118,7 +118,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort3_3_2_0_plain] = apply_i16_Sort3_3_2_0_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort3_3_2_0_plain] = apply_i16_Sort3_3_2_0_plain
 	}
 }
@@ -211,7 +211,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort3_3_2_0_plain] = apply_i32_Sort3_3_2_0_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort3_3_2_0_plain] = apply_i32_Sort3_3_2_0_plain
 	}
 }
@@ -304,7 +304,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort3_3_2_0_plain] = apply_i64_Sort3_3_2_0_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort3_3_2_0_plain] = apply_i64_Sort3_3_2_0_plain
 	}
 }
@@ -397,7 +397,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort3_3_2_0_plain] = apply_f64_Sort3_3_2_0_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort3_3_2_0_plain] = apply_f64_Sort3_3_2_0_plain
 	}
 }
@@ -490,7 +490,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort4_4_2_0_plain] = apply_i8_Sort4_4_2_0_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort4_4_2_0_plain] = apply_i8_Sort4_4_2_0_plain
 	}
 }
@@ -595,7 +595,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort4_4_2_0_plain] = apply_i16_Sort4_4_2_0_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort4_4_2_0_plain] = apply_i16_Sort4_4_2_0_plain
 	}
 }
@@ -700,7 +700,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort4_4_2_0_plain] = apply_i32_Sort4_4_2_0_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort4_4_2_0_plain] = apply_i32_Sort4_4_2_0_plain
 	}
 }
@@ -805,7 +805,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort4_4_2_0_plain] = apply_i64_Sort4_4_2_0_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort4_4_2_0_plain] = apply_i64_Sort4_4_2_0_plain
 	}
 }
@@ -910,7 +910,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort4_4_2_0_plain] = apply_f64_Sort4_4_2_0_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort4_4_2_0_plain] = apply_f64_Sort4_4_2_0_plain
 	}
 }
@@ -1015,7 +1015,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort6_6_3_0_plain] = apply_i8_Sort6_6_3_0_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort6_6_3_0_plain] = apply_i8_Sort6_6_3_0_plain
 	}
 }
@@ -1173,7 +1173,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort6_6_3_0_plain] = apply_i16_Sort6_6_3_0_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort6_6_3_0_plain] = apply_i16_Sort6_6_3_0_plain
 	}
 }
@@ -1331,7 +1331,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort6_6_3_0_plain] = apply_i32_Sort6_6_3_0_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort6_6_3_0_plain] = apply_i32_Sort6_6_3_0_plain
 	}
 }
@@ -1489,7 +1489,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort6_6_3_0_plain] = apply_i64_Sort6_6_3_0_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort6_6_3_0_plain] = apply_i64_Sort6_6_3_0_plain
 	}
 }
@@ -1647,7 +1647,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort6_6_3_0_plain] = apply_f64_Sort6_6_3_0_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort6_6_3_0_plain] = apply_f64_Sort6_6_3_0_plain
 	}
 }
@@ -1805,7 +1805,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort8_8_3_0_plain] = apply_i8_Sort8_8_3_0_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort8_8_3_0_plain] = apply_i8_Sort8_8_3_0_plain
 	}
 }
@@ -1996,7 +1996,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort8_8_3_0_plain] = apply_i16_Sort8_8_3_0_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort8_8_3_0_plain] = apply_i16_Sort8_8_3_0_plain
 	}
 }
@@ -2187,7 +2187,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort8_8_3_0_plain] = apply_i32_Sort8_8_3_0_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort8_8_3_0_plain] = apply_i32_Sort8_8_3_0_plain
 	}
 }
@@ -2378,7 +2378,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort8_8_3_0_plain] = apply_i64_Sort8_8_3_0_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort8_8_3_0_plain] = apply_i64_Sort8_8_3_0_plain
 	}
 }
@@ -2569,7 +2569,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort8_8_3_0_plain] = apply_f64_Sort8_8_3_0_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort8_8_3_0_plain] = apply_f64_Sort8_8_3_0_plain
 	}
 }
@@ -2760,7 +2760,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort10_10_4_0_plain] = apply_i8_Sort10_10_4_0_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort10_10_4_0_plain] = apply_i8_Sort10_10_4_0_plain
 	}
 }
@@ -3027,7 +3027,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort10_10_4_0_plain] = apply_i16_Sort10_10_4_0_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort10_10_4_0_plain] = apply_i16_Sort10_10_4_0_plain
 	}
 }
@@ -3294,7 +3294,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort10_10_4_0_plain] = apply_i32_Sort10_10_4_0_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort10_10_4_0_plain] = apply_i32_Sort10_10_4_0_plain
 	}
 }
@@ -3561,7 +3561,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort10_10_4_0_plain] = apply_i64_Sort10_10_4_0_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort10_10_4_0_plain] = apply_i64_Sort10_10_4_0_plain
 	}
 }
@@ -3828,7 +3828,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort10_10_4_0_plain] = apply_f64_Sort10_10_4_0_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort10_10_4_0_plain] = apply_f64_Sort10_10_4_0_plain
 	}
 }
@@ -4095,7 +4095,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort12_12_4_0_plain] = apply_i8_Sort12_12_4_0_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort12_12_4_0_plain] = apply_i8_Sort12_12_4_0_plain
 	}
 }
@@ -4404,7 +4404,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort12_12_4_0_plain] = apply_i16_Sort12_12_4_0_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort12_12_4_0_plain] = apply_i16_Sort12_12_4_0_plain
 	}
 }
@@ -4713,7 +4713,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort12_12_4_0_plain] = apply_i32_Sort12_12_4_0_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort12_12_4_0_plain] = apply_i32_Sort12_12_4_0_plain
 	}
 }
@@ -5022,7 +5022,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort12_12_4_0_plain] = apply_i64_Sort12_12_4_0_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort12_12_4_0_plain] = apply_i64_Sort12_12_4_0_plain
 	}
 }
@@ -5331,7 +5331,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort12_12_4_0_plain] = apply_f64_Sort12_12_4_0_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort12_12_4_0_plain] = apply_f64_Sort12_12_4_0_plain
 	}
 }
@@ -5640,7 +5640,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Sort16_16_4_0_plain] = apply_i8_Sort16_16_4_0_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Sort16_16_4_0_plain] = apply_i8_Sort16_16_4_0_plain
 	}
 }
@@ -6036,7 +6036,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Sort16_16_4_0_plain] = apply_i16_Sort16_16_4_0_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Sort16_16_4_0_plain] = apply_i16_Sort16_16_4_0_plain
 	}
 }
@@ -6432,7 +6432,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Sort16_16_4_0_plain] = apply_i32_Sort16_16_4_0_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Sort16_16_4_0_plain] = apply_i32_Sort16_16_4_0_plain
 	}
 }
@@ -6828,7 +6828,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Sort16_16_4_0_plain] = apply_i64_Sort16_16_4_0_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Sort16_16_4_0_plain] = apply_i64_Sort16_16_4_0_plain
 	}
 }
@@ -7224,7 +7224,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Sort16_16_4_0_plain] = apply_f64_Sort16_16_4_0_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Sort16_16_4_0_plain] = apply_f64_Sort16_16_4_0_plain
 	}
 }
@@ -7620,7 +7620,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge8_8_3_2_plain] = apply_i8_Merge8_8_3_2_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Merge8_8_3_2_plain] = apply_i8_Merge8_8_3_2_plain
 	}
 }
@@ -7756,7 +7756,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge8_8_3_2_plain] = apply_i16_Merge8_8_3_2_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Merge8_8_3_2_plain] = apply_i16_Merge8_8_3_2_plain
 	}
 }
@@ -7892,7 +7892,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge8_8_3_2_plain] = apply_i32_Merge8_8_3_2_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Merge8_8_3_2_plain] = apply_i32_Merge8_8_3_2_plain
 	}
 }
@@ -8028,7 +8028,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge8_8_3_2_plain] = apply_i64_Merge8_8_3_2_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Merge8_8_3_2_plain] = apply_i64_Merge8_8_3_2_plain
 	}
 }
@@ -8164,7 +8164,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Merge8_8_3_2_plain] = apply_f64_Merge8_8_3_2_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Merge8_8_3_2_plain] = apply_f64_Merge8_8_3_2_plain
 	}
 }
@@ -8300,7 +8300,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Merge16_16_4_3_plain] = apply_i8_Merge16_16_4_3_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Merge16_16_4_3_plain] = apply_i8_Merge16_16_4_3_plain
 	}
 }
@@ -8537,7 +8537,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Merge16_16_4_3_plain] = apply_i16_Merge16_16_4_3_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Merge16_16_4_3_plain] = apply_i16_Merge16_16_4_3_plain
 	}
 }
@@ -8774,7 +8774,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Merge16_16_4_3_plain] = apply_i32_Merge16_16_4_3_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Merge16_16_4_3_plain] = apply_i32_Merge16_16_4_3_plain
 	}
 }
@@ -9011,7 +9011,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Merge16_16_4_3_plain] = apply_i64_Merge16_16_4_3_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Merge16_16_4_3_plain] = apply_i64_Merge16_16_4_3_plain
 	}
 }
@@ -9248,7 +9248,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Merge16_16_4_3_plain] = apply_f64_Merge16_16_4_3_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Merge16_16_4_3_plain] = apply_f64_Merge16_16_4_3_plain
 	}
 }
@@ -9485,7 +9485,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean4_4_2_2_plain] = apply_i8_Clean4_4_2_2_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean4_4_2_2_plain] = apply_i8_Clean4_4_2_2_plain
 	}
 }
@@ -9572,7 +9572,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean4_4_2_2_plain] = apply_i16_Clean4_4_2_2_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean4_4_2_2_plain] = apply_i16_Clean4_4_2_2_plain
 	}
 }
@@ -9659,7 +9659,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean4_4_2_2_plain] = apply_i32_Clean4_4_2_2_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean4_4_2_2_plain] = apply_i32_Clean4_4_2_2_plain
 	}
 }
@@ -9746,7 +9746,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean4_4_2_2_plain] = apply_i64_Clean4_4_2_2_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean4_4_2_2_plain] = apply_i64_Clean4_4_2_2_plain
 	}
 }
@@ -9833,7 +9833,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean4_4_2_2_plain] = apply_f64_Clean4_4_2_2_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean4_4_2_2_plain] = apply_f64_Clean4_4_2_2_plain
 	}
 }
@@ -9920,7 +9920,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean8_8_3_3_plain] = apply_i8_Clean8_8_3_3_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean8_8_3_3_plain] = apply_i8_Clean8_8_3_3_plain
 	}
 }
@@ -10060,7 +10060,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean8_8_3_3_plain] = apply_i16_Clean8_8_3_3_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean8_8_3_3_plain] = apply_i16_Clean8_8_3_3_plain
 	}
 }
@@ -10200,7 +10200,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean8_8_3_3_plain] = apply_i32_Clean8_8_3_3_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean8_8_3_3_plain] = apply_i32_Clean8_8_3_3_plain
 	}
 }
@@ -10340,7 +10340,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean8_8_3_3_plain] = apply_i64_Clean8_8_3_3_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean8_8_3_3_plain] = apply_i64_Clean8_8_3_3_plain
 	}
 }
@@ -10480,7 +10480,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean8_8_3_3_plain] = apply_f64_Clean8_8_3_3_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean8_8_3_3_plain] = apply_f64_Clean8_8_3_3_plain
 	}
 }
@@ -10620,7 +10620,7 @@ const (
 func init() {
 	if i8.Type != dtype.Float64 {
 		kernel.Selection[i8.Tier].Lanes[i8.Size].Steps[step_i8_Clean16_16_4_4_plain] = apply_i8_Clean16_16_4_4_plain
-	} else if i8.Tier == kernel.AVX2 {
+	} else if i8.Tier == kernel.AVX2 || i8.Tier == kernel.NEON {
 		kernel.Selection[i8.Tier].FloatSteps[step_i8_Clean16_16_4_4_plain] = apply_i8_Clean16_16_4_4_plain
 	}
 }
@@ -10873,7 +10873,7 @@ const (
 func init() {
 	if i16.Type != dtype.Float64 {
 		kernel.Selection[i16.Tier].Lanes[i16.Size].Steps[step_i16_Clean16_16_4_4_plain] = apply_i16_Clean16_16_4_4_plain
-	} else if i16.Tier == kernel.AVX2 {
+	} else if i16.Tier == kernel.AVX2 || i16.Tier == kernel.NEON {
 		kernel.Selection[i16.Tier].FloatSteps[step_i16_Clean16_16_4_4_plain] = apply_i16_Clean16_16_4_4_plain
 	}
 }
@@ -11126,7 +11126,7 @@ const (
 func init() {
 	if i32.Type != dtype.Float64 {
 		kernel.Selection[i32.Tier].Lanes[i32.Size].Steps[step_i32_Clean16_16_4_4_plain] = apply_i32_Clean16_16_4_4_plain
-	} else if i32.Tier == kernel.AVX2 {
+	} else if i32.Tier == kernel.AVX2 || i32.Tier == kernel.NEON {
 		kernel.Selection[i32.Tier].FloatSteps[step_i32_Clean16_16_4_4_plain] = apply_i32_Clean16_16_4_4_plain
 	}
 }
@@ -11379,7 +11379,7 @@ const (
 func init() {
 	if i64.Type != dtype.Float64 {
 		kernel.Selection[i64.Tier].Lanes[i64.Size].Steps[step_i64_Clean16_16_4_4_plain] = apply_i64_Clean16_16_4_4_plain
-	} else if i64.Tier == kernel.AVX2 {
+	} else if i64.Tier == kernel.AVX2 || i64.Tier == kernel.NEON {
 		kernel.Selection[i64.Tier].FloatSteps[step_i64_Clean16_16_4_4_plain] = apply_i64_Clean16_16_4_4_plain
 	}
 }
@@ -11632,7 +11632,7 @@ const (
 func init() {
 	if f64.Type != dtype.Float64 {
 		kernel.Selection[f64.Tier].Lanes[f64.Size].Steps[step_f64_Clean16_16_4_4_plain] = apply_f64_Clean16_16_4_4_plain
-	} else if f64.Tier == kernel.AVX2 {
+	} else if f64.Tier == kernel.AVX2 || f64.Tier == kernel.NEON {
 		kernel.Selection[f64.Tier].FloatSteps[step_f64_Clean16_16_4_4_plain] = apply_f64_Clean16_16_4_4_plain
 	}
 }

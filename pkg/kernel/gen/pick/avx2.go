@@ -11,14 +11,14 @@ import (
 	"unsafe"
 )
 
-const count_i8_1_x86_avx2 = 1
+const count_i8_1_vector_avx2 = 1
 
 func init() {
-	kernel.Tiers[i8.Tier].Pick[count_i8_1_x86_avx2] = pick_i8_1_x86_avx2
+	kernel.Tiers[i8.Tier].Pick[count_i8_1_vector_avx2] = pick_i8_1_vector_avx2
 	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
 }
 
-func pick_i8_1_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+func pick_i8_1_vector_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
 	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride
@@ -50,14 +50,14 @@ func pick_i8_1_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking)
 	archsimd.ClearAVXUpperBits()
 }
 
-const count_i8_2_x86_avx2 = 2
+const count_i8_2_vector_avx2 = 2
 
 func init() {
-	kernel.Tiers[i8.Tier].Pick[count_i8_2_x86_avx2] = pick_i8_2_x86_avx2
+	kernel.Tiers[i8.Tier].Pick[count_i8_2_vector_avx2] = pick_i8_2_vector_avx2
 	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
 }
 
-func pick_i8_2_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+func pick_i8_2_vector_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
 	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride
@@ -95,14 +95,14 @@ func pick_i8_2_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking)
 	archsimd.ClearAVXUpperBits()
 }
 
-const count_i8_3_x86_avx2 = 3
+const count_i8_3_vector_avx2 = 3
 
 func init() {
-	kernel.Tiers[i8.Tier].Pick[count_i8_3_x86_avx2] = pick_i8_3_x86_avx2
+	kernel.Tiers[i8.Tier].Pick[count_i8_3_vector_avx2] = pick_i8_3_vector_avx2
 	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
 }
 
-func pick_i8_3_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+func pick_i8_3_vector_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
 	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride
@@ -146,14 +146,14 @@ func pick_i8_3_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking)
 	archsimd.ClearAVXUpperBits()
 }
 
-const count_i8_4_x86_avx2 = 4
+const count_i8_4_vector_avx2 = 4
 
 func init() {
-	kernel.Tiers[i8.Tier].Pick[count_i8_4_x86_avx2] = pick_i8_4_x86_avx2
+	kernel.Tiers[i8.Tier].Pick[count_i8_4_vector_avx2] = pick_i8_4_vector_avx2
 	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
 }
 
-func pick_i8_4_x86_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+func pick_i8_4_vector_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
 	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride

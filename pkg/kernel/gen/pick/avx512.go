@@ -11,14 +11,14 @@ import (
 	"unsafe"
 )
 
-const count_i8_1_x86_avx512 = 1
+const count_i8_1_vector_avx512 = 1
 
 func init() {
-	kernel.Tiers[i8.Tier].Pick[count_i8_1_x86_avx512] = pick_i8_1_x86_avx512
+	kernel.Tiers[i8.Tier].Pick[count_i8_1_vector_avx512] = pick_i8_1_vector_avx512
 	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
 }
 
-func pick_i8_1_x86_avx512(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+func pick_i8_1_vector_avx512(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
 	a, b := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride
@@ -50,14 +50,14 @@ func pick_i8_1_x86_avx512(dst, src unsafe.Pointer, n int, picking *kernel.Pickin
 	archsimd.ClearAVXUpperBits()
 }
 
-const count_i8_2_x86_avx512 = 2
+const count_i8_2_vector_avx512 = 2
 
 func init() {
-	kernel.Tiers[i8.Tier].Pick[count_i8_2_x86_avx512] = pick_i8_2_x86_avx512
+	kernel.Tiers[i8.Tier].Pick[count_i8_2_vector_avx512] = pick_i8_2_vector_avx512
 	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
 }
 
-func pick_i8_2_x86_avx512(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+func pick_i8_2_vector_avx512(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
 	a, b := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride
@@ -95,14 +95,14 @@ func pick_i8_2_x86_avx512(dst, src unsafe.Pointer, n int, picking *kernel.Pickin
 	archsimd.ClearAVXUpperBits()
 }
 
-const count_i8_3_x86_avx512 = 3
+const count_i8_3_vector_avx512 = 3
 
 func init() {
-	kernel.Tiers[i8.Tier].Pick[count_i8_3_x86_avx512] = pick_i8_3_x86_avx512
+	kernel.Tiers[i8.Tier].Pick[count_i8_3_vector_avx512] = pick_i8_3_vector_avx512
 	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
 }
 
-func pick_i8_3_x86_avx512(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+func pick_i8_3_vector_avx512(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
 	a, b := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride
@@ -146,14 +146,14 @@ func pick_i8_3_x86_avx512(dst, src unsafe.Pointer, n int, picking *kernel.Pickin
 	archsimd.ClearAVXUpperBits()
 }
 
-const count_i8_4_x86_avx512 = 4
+const count_i8_4_vector_avx512 = 4
 
 func init() {
-	kernel.Tiers[i8.Tier].Pick[count_i8_4_x86_avx512] = pick_i8_4_x86_avx512
+	kernel.Tiers[i8.Tier].Pick[count_i8_4_vector_avx512] = pick_i8_4_vector_avx512
 	kernel.Tiers[i8.Tier].VectorBytes = i8.Bytes
 }
 
-func pick_i8_4_x86_avx512(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
+func pick_i8_4_vector_avx512(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
 	a, b := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x64Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride

@@ -14,26 +14,26 @@ import (
 )
 
 const (
-	stages_i16_3_false_x86_avx2   = 3
-	bytewise_i16_3_false_x86_avx2 = false
+	stages_i16_3_false_vector_avx2   = 3
+	bytewise_i16_3_false_vector_avx2 = false
 )
 
-const side_i16_3_false_x86_avx2 = 1 << stages_i16_3_false_x86_avx2
+const side_i16_3_false_vector_avx2 = 1 << stages_i16_3_false_vector_avx2
 
 func init() {
-	if bytewise_i16_3_false_x86_avx2 {
-		kernel.Tiers[i16.Tier].Transpose[1] = transpose_i16_3_false_x86_avx2
+	if bytewise_i16_3_false_vector_avx2 {
+		kernel.Tiers[i16.Tier].Transpose[1] = transpose_i16_3_false_vector_avx2
 	} else {
-		kernel.Tiers[i16.Tier].Transpose[i16.Size] = transpose_i16_3_false_x86_avx2
+		kernel.Tiers[i16.Tier].Transpose[i16.Size] = transpose_i16_3_false_vector_avx2
 	}
 }
 
-func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Pointer, stride, n int) {
+func transpose_i16_3_false_vector_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Pointer, stride, n int) {
 	perLane := 1
-	if bytewise_i16_3_false_x86_avx2 {
+	if bytewise_i16_3_false_vector_avx2 {
 		perLane = 2
 	}
-	rows, groupStep, lowByte := perLane*i16.Lanes, perLane*side_i16_3_false_x86_avx2*stride, archsimd.BroadcastInt16x16(0xff)
+	rows, groupStep, lowByte := perLane*i16.Lanes, perLane*side_i16_3_false_vector_avx2*stride, archsimd.BroadcastInt16x16(0xff)
 	for parity := range min(perLane, len(offsets)) {
 		for i := 0; i < n; i += rows {
 			at := min(i, n-rows)
@@ -44,7 +44,7 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 			default:
 				{
 					v_0 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_false_x86_avx2 {
+					if bytewise_i16_3_false_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_0 = v_0.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -56,7 +56,7 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 				}
 				{
 					v_1 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_false_x86_avx2 {
+					if bytewise_i16_3_false_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_1 = v_1.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -68,7 +68,7 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 				}
 				{
 					v_2 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_false_x86_avx2 {
+					if bytewise_i16_3_false_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_2 = v_2.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -80,7 +80,7 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 				}
 				{
 					v_3 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_false_x86_avx2 {
+					if bytewise_i16_3_false_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_3 = v_3.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -92,7 +92,7 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 				}
 				{
 					v_4 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_false_x86_avx2 {
+					if bytewise_i16_3_false_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_4 = v_4.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -104,7 +104,7 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 				}
 				{
 					v_5 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_false_x86_avx2 {
+					if bytewise_i16_3_false_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_5 = v_5.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -116,7 +116,7 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 				}
 				{
 					v_6 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_false_x86_avx2 {
+					if bytewise_i16_3_false_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_6 = v_6.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -128,7 +128,7 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 				}
 				{
 					v_7 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_false_x86_avx2 {
+					if bytewise_i16_3_false_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_7 = v_7.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -340,26 +340,26 @@ func transpose_i16_3_false_x86_avx2(dst unsafe.Pointer, offsets []int, src unsaf
 }
 
 const (
-	stages_i16_3_true_x86_avx2   = 3
-	bytewise_i16_3_true_x86_avx2 = true
+	stages_i16_3_true_vector_avx2   = 3
+	bytewise_i16_3_true_vector_avx2 = true
 )
 
-const side_i16_3_true_x86_avx2 = 1 << stages_i16_3_true_x86_avx2
+const side_i16_3_true_vector_avx2 = 1 << stages_i16_3_true_vector_avx2
 
 func init() {
-	if bytewise_i16_3_true_x86_avx2 {
-		kernel.Tiers[i16.Tier].Transpose[1] = transpose_i16_3_true_x86_avx2
+	if bytewise_i16_3_true_vector_avx2 {
+		kernel.Tiers[i16.Tier].Transpose[1] = transpose_i16_3_true_vector_avx2
 	} else {
-		kernel.Tiers[i16.Tier].Transpose[i16.Size] = transpose_i16_3_true_x86_avx2
+		kernel.Tiers[i16.Tier].Transpose[i16.Size] = transpose_i16_3_true_vector_avx2
 	}
 }
 
-func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Pointer, stride, n int) {
+func transpose_i16_3_true_vector_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Pointer, stride, n int) {
 	perLane := 1
-	if bytewise_i16_3_true_x86_avx2 {
+	if bytewise_i16_3_true_vector_avx2 {
 		perLane = 2
 	}
-	rows, groupStep, lowByte := perLane*i16.Lanes, perLane*side_i16_3_true_x86_avx2*stride, archsimd.BroadcastInt16x16(0xff)
+	rows, groupStep, lowByte := perLane*i16.Lanes, perLane*side_i16_3_true_vector_avx2*stride, archsimd.BroadcastInt16x16(0xff)
 	for parity := range min(perLane, len(offsets)) {
 		for i := 0; i < n; i += rows {
 			at := min(i, n-rows)
@@ -370,7 +370,7 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 			default:
 				{
 					v_0 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_true_x86_avx2 {
+					if bytewise_i16_3_true_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_0 = v_0.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -382,7 +382,7 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 				}
 				{
 					v_1 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_true_x86_avx2 {
+					if bytewise_i16_3_true_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_1 = v_1.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -394,7 +394,7 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 				}
 				{
 					v_2 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_true_x86_avx2 {
+					if bytewise_i16_3_true_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_2 = v_2.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -406,7 +406,7 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 				}
 				{
 					v_3 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_true_x86_avx2 {
+					if bytewise_i16_3_true_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_3 = v_3.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -418,7 +418,7 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 				}
 				{
 					v_4 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_true_x86_avx2 {
+					if bytewise_i16_3_true_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_4 = v_4.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -430,7 +430,7 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 				}
 				{
 					v_5 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_true_x86_avx2 {
+					if bytewise_i16_3_true_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_5 = v_5.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -442,7 +442,7 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 				}
 				{
 					v_6 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_true_x86_avx2 {
+					if bytewise_i16_3_true_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_6 = v_6.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -454,7 +454,7 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 				}
 				{
 					v_7 = i16.LoadGroups(p, groupStep)
-					if bytewise_i16_3_true_x86_avx2 {
+					if bytewise_i16_3_true_vector_avx2 {
 						second := i16.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_7 = v_7.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -666,26 +666,26 @@ func transpose_i16_3_true_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe
 }
 
 const (
-	stages_i32_2_x86_avx2   = 2
-	bytewise_i32_2_x86_avx2 = false
+	stages_i32_2_vector_avx2   = 2
+	bytewise_i32_2_vector_avx2 = false
 )
 
-const side_i32_2_x86_avx2 = 1 << stages_i32_2_x86_avx2
+const side_i32_2_vector_avx2 = 1 << stages_i32_2_vector_avx2
 
 func init() {
-	if bytewise_i32_2_x86_avx2 {
-		kernel.Tiers[i32.Tier].Transpose[1] = transpose_i32_2_x86_avx2
+	if bytewise_i32_2_vector_avx2 {
+		kernel.Tiers[i32.Tier].Transpose[1] = transpose_i32_2_vector_avx2
 	} else {
-		kernel.Tiers[i32.Tier].Transpose[i32.Size] = transpose_i32_2_x86_avx2
+		kernel.Tiers[i32.Tier].Transpose[i32.Size] = transpose_i32_2_vector_avx2
 	}
 }
 
-func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Pointer, stride, n int) {
+func transpose_i32_2_vector_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Pointer, stride, n int) {
 	perLane := 1
-	if bytewise_i32_2_x86_avx2 {
+	if bytewise_i32_2_vector_avx2 {
 		perLane = 2
 	}
-	rows, groupStep, lowByte := perLane*i32.Lanes, perLane*side_i32_2_x86_avx2*stride, archsimd.BroadcastInt32x8(0xff)
+	rows, groupStep, lowByte := perLane*i32.Lanes, perLane*side_i32_2_vector_avx2*stride, archsimd.BroadcastInt32x8(0xff)
 	for parity := range min(perLane, len(offsets)) {
 		for i := 0; i < n; i += rows {
 			at := min(i, n-rows)
@@ -696,7 +696,7 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 			default:
 				{
 					v_0 = i32.LoadGroups(p, groupStep)
-					if bytewise_i32_2_x86_avx2 {
+					if bytewise_i32_2_vector_avx2 {
 						second := i32.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_0 = v_0.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -708,7 +708,7 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 				}
 				{
 					v_1 = i32.LoadGroups(p, groupStep)
-					if bytewise_i32_2_x86_avx2 {
+					if bytewise_i32_2_vector_avx2 {
 						second := i32.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_1 = v_1.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -720,7 +720,7 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 				}
 				{
 					v_2 = i32.LoadGroups(p, groupStep)
-					if bytewise_i32_2_x86_avx2 {
+					if bytewise_i32_2_vector_avx2 {
 						second := i32.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_2 = v_2.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -732,7 +732,7 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 				}
 				{
 					v_3 = i32.LoadGroups(p, groupStep)
-					if bytewise_i32_2_x86_avx2 {
+					if bytewise_i32_2_vector_avx2 {
 						second := i32.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_3 = v_3.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -836,26 +836,26 @@ func transpose_i32_2_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 }
 
 const (
-	stages_i64_1_x86_avx2   = 1
-	bytewise_i64_1_x86_avx2 = false
+	stages_i64_1_vector_avx2   = 1
+	bytewise_i64_1_vector_avx2 = false
 )
 
-const side_i64_1_x86_avx2 = 1 << stages_i64_1_x86_avx2
+const side_i64_1_vector_avx2 = 1 << stages_i64_1_vector_avx2
 
 func init() {
-	if bytewise_i64_1_x86_avx2 {
-		kernel.Tiers[i64.Tier].Transpose[1] = transpose_i64_1_x86_avx2
+	if bytewise_i64_1_vector_avx2 {
+		kernel.Tiers[i64.Tier].Transpose[1] = transpose_i64_1_vector_avx2
 	} else {
-		kernel.Tiers[i64.Tier].Transpose[i64.Size] = transpose_i64_1_x86_avx2
+		kernel.Tiers[i64.Tier].Transpose[i64.Size] = transpose_i64_1_vector_avx2
 	}
 }
 
-func transpose_i64_1_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Pointer, stride, n int) {
+func transpose_i64_1_vector_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Pointer, stride, n int) {
 	perLane := 1
-	if bytewise_i64_1_x86_avx2 {
+	if bytewise_i64_1_vector_avx2 {
 		perLane = 2
 	}
-	rows, groupStep, lowByte := perLane*i64.Lanes, perLane*side_i64_1_x86_avx2*stride, archsimd.BroadcastInt64x4(0xff)
+	rows, groupStep, lowByte := perLane*i64.Lanes, perLane*side_i64_1_vector_avx2*stride, archsimd.BroadcastInt64x4(0xff)
 	for parity := range min(perLane, len(offsets)) {
 		for i := 0; i < n; i += rows {
 			at := min(i, n-rows)
@@ -866,7 +866,7 @@ func transpose_i64_1_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 			default:
 				{
 					v_0 = i64.LoadGroups(p, groupStep)
-					if bytewise_i64_1_x86_avx2 {
+					if bytewise_i64_1_vector_avx2 {
 						second := i64.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_0 = v_0.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))
@@ -878,7 +878,7 @@ func transpose_i64_1_x86_avx2(dst unsafe.Pointer, offsets []int, src unsafe.Poin
 				}
 				{
 					v_1 = i64.LoadGroups(p, groupStep)
-					if bytewise_i64_1_x86_avx2 {
+					if bytewise_i64_1_vector_avx2 {
 						second := i64.LoadGroups(unsafe.Add(p, stride), groupStep)
 						if parity == 0 {
 							v_1 = v_1.And(lowByte).Or(second.ShiftAllLeft(uint64(8)))

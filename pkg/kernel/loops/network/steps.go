@@ -36,7 +36,7 @@ const (
 func init() {
 	if lane.Type != dtype.Float64 {
 		kernel.Selection[lane.Tier].Lanes[lane.Size].Steps[step] = apply
-	} else if lane.Tier == kernel.AVX2 { // which has no minimum of int64
+	} else if lane.Tier == kernel.AVX2 || lane.Tier == kernel.NEON { // which have no minimum of int64
 		kernel.Selection[lane.Tier].FloatSteps[step] = apply
 	}
 }

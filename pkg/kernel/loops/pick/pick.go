@@ -1,7 +1,7 @@
 // Package pick gathers elements that lie close together, by byte shuffles: small steps,
 // reversal, byte swaps and record fields alike.
 //
-//lane:instances lane=i8 count=1,2,3,4 tier=x86
+//lane:instances lane=i8 count=1,2,3,4 tier=vector
 package pick
 
 import (

@@ -1,8 +1,8 @@
 // Package transpose turns short rows into columns, so that each row gets a lane.
 //
-//lane:instances lane=i16 stages=3 bytewise=false,true tier=x86
-//lane:instances lane=i32 stages=2 tier=x86
-//lane:instances lane=i64 stages=1 tier=x86
+//lane:instances lane=i16 stages=3 bytewise=false,true tier=vector
+//lane:instances lane=i32 stages=2 tier=vector
+//lane:instances lane=i64 stages=1 tier=vector
 package transpose
 
 import (

@@ -89,10 +89,11 @@ func Negative(v Vec) Vec {
 	return v.AsInt64x4().Xor(*(*archsimd.Int64x4)(unsafe.Pointer(&kernel.Signs[Size]))).AsFloat64x4()
 }
 
-func FlipSign(v Vec) Vec   { return Negative(v) }
-func Divide(a, b Vec) Vec  { return a.Div(b) }
 func Maximum(a, b Vec) Vec { return a.IfElse(a.Greater(b).Or(a.IsNaN()), b) }
 func Minimum(a, b Vec) Vec { return a.IfElse(b.Greater(a).Or(a.IsNaN()), b) }
+
+func FlipSign(v Vec) Vec  { return Negative(v) }
+func Divide(a, b Vec) Vec { return a.Div(b) }
 
 func Floor(v Vec) Vec { return v.Floor() }
 func Ceil(v Vec) Vec  { return v.Ceil() }
