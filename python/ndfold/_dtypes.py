@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ndfold import _native
 from ndfold._binding import native
-from ndfold._types import Array, Out
+from ndfold._types import Array, Out, TensorDtype
 
 
 @native
-def astype(a: ArrayLike, dtype: DTypeLike, *, out: Out = None) -> Any:
+def astype(a: ArrayLike, dtype: DTypeLike | TensorDtype, *, out: Out = None) -> Any:
     """Cast to any element type, in a new array. Floats round once, to nearest even.
 
     A float becomes an integer by truncation: it saturates, and NaN gives 0. Integers wrap. A complex number

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from ndfold._binding import native
-from ndfold._types import Axis, Out, Scalar
+from ndfold._types import Axis, Dtype, Out, Scalar
 
 
 @native
 def nansum(
     a: ArrayLike,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: Dtype = None,
     out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
@@ -29,7 +29,7 @@ def nansum(
 def nanprod(
     a: ArrayLike,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: Dtype = None,
     out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
@@ -46,7 +46,7 @@ def nanprod(
 def nanmean(
     a: ArrayLike,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: Dtype = None,
     out: Out = None,
     keepdims: bool = False,
     *,
@@ -63,7 +63,7 @@ def nanmean(
 def nanvar(
     a: ArrayLike,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: Dtype = None,
     out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
@@ -85,7 +85,7 @@ def nanvar(
 def nanstd(
     a: ArrayLike,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: Dtype = None,
     out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,

@@ -27,7 +27,7 @@ Method: TypeAlias = Literal[
 @native(axis_lists=True)
 def median(
     a: ArrayLike,
-    axis: Axis = None,
+    axis: Axis | list[int] = None,
     out: Out = None,
     overwrite_input: bool = False,
     keepdims: bool = False,
@@ -44,7 +44,7 @@ def median(
 @native(axis_lists=True)
 def nanmedian(
     a: ArrayLike,
-    axis: Axis = None,
+    axis: Axis | list[int] = None,
     out: Out = None,
     overwrite_input: bool = False,
     keepdims: bool = False,
@@ -60,7 +60,7 @@ def nanmedian(
 def quantile(
     a: ArrayLike,
     q: ArrayLike,
-    axis: Axis = None,
+    axis: Axis | list[int] = None,
     out: Out = None,
     overwrite_input: bool = False,
     method: Method = "linear",
@@ -83,7 +83,7 @@ def quantile(
 def nanquantile(
     a: ArrayLike,
     q: ArrayLike,
-    axis: Axis = None,
+    axis: Axis | list[int] = None,
     out: Out = None,
     overwrite_input: bool = False,
     method: Method = "linear",
@@ -102,7 +102,7 @@ def nanquantile(
 def percentile(
     a: ArrayLike,
     q: ArrayLike,
-    axis: Axis = None,
+    axis: Axis | list[int] = None,
     out: Out = None,
     overwrite_input: bool = False,
     method: Method = "linear",
@@ -121,7 +121,7 @@ def percentile(
 def nanpercentile(
     a: ArrayLike,
     q: ArrayLike,
-    axis: Axis = None,
+    axis: Axis | list[int] = None,
     out: Out = None,
     overwrite_input: bool = False,
     method: Method = "linear",

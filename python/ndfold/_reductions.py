@@ -5,14 +5,14 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike, DTypeLike
 
 from ndfold._binding import native
-from ndfold._types import Axis, Out, Scalar
+from ndfold._types import Axis, Dtype, Out, Scalar
 
 
 @native
 def sum(
     a: ArrayLike,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: Dtype = None,
     out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
@@ -34,7 +34,7 @@ def sum(
 def prod(
     a: ArrayLike,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: Dtype = None,
     out: Out = None,
     keepdims: bool = False,
     initial: Scalar | None = None,
@@ -55,7 +55,7 @@ def prod(
 def mean(
     a: ArrayLike,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: Dtype = None,
     out: Out = None,
     keepdims: bool = False,
     *,
@@ -74,7 +74,7 @@ def mean(
 def var(
     a: ArrayLike,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: Dtype = None,
     out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,
@@ -100,7 +100,7 @@ def var(
 def std(
     a: ArrayLike,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
+    dtype: Dtype = None,
     out: Out = None,
     ddof: float = 0,
     keepdims: bool = False,

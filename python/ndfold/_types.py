@@ -12,8 +12,15 @@ class Tensor(Protocol):
     def __dlpack_device__(self) -> Any: ...
 
 
+class TensorDtype(Protocol):
+    """One of PyTorch's."""
+
+    @property
+    def is_floating_point(self) -> bool: ...
+
+
 Axis: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Scalar: TypeAlias = complex | np.generic
 Out: TypeAlias = Array | Tensor | None
-Dtype: TypeAlias = DTypeLike | None
+Dtype: TypeAlias = DTypeLike | TensorDtype | None

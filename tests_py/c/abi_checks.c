@@ -71,6 +71,26 @@ static void room(void) {
     assert(sums[0] == 8 && sums[1] == 12 && sums[2] == 13);
 }
 
+static void masks(void) {
+    bool hidden[2][3] = {{true, false, true}, {false, false, true}}, missing[3];
+    ndfold_array mask = {.data = hidden, .dtype = NDFOLD_BOOL, .ndim = 2, .shape = {2, 3}, .strides = {3, 1}};
+    ndfold_array masked = matrix;
+    masked.mask = &mask;
+    ndfold_request request = {.op = NDFOLD_MEDIAN, .input = &masked, .axes = &rows, .axis_count = 1};
+    double medians[3];
+    assert(run_into(request, medians, sizeof medians) == NDFOLD_OK && medians[0] == 7 && medians[1] == 6);
+    request.missing = true;
+    assert(run_into(request, missing, sizeof missing) == NDFOLD_OK && !missing[0] && !missing[1] && missing[2]);
+
+    assert(refused((ndfold_request){.input = &matrix, .mean = &masked, .op = NDFOLD_VAR, .axes = &rows},
+                   NDFOLD_TYPE_ERROR, "mean cannot have a mask"));
+    mask.shape[1] = 2;
+    assert(refused(request, NDFOLD_VALUE_ERROR, "must be bool of shape (2, 3)"));
+    mask.mask = &mask;
+    assert(refused(request, NDFOLD_VALUE_ERROR, "has a mask itself"));
+    REFUSED_ARRAY(times = true, NDFOLD_TYPE_ERROR, "must be int64");
+}
+
 // Reduces the matrix as two chunks of one row each, the later one first.
 static void reduce_in_stages(int32_t op, void *result) {
     uint8_t states[2][NDFOLD_MAX_STATE_BYTES], merged[NDFOLD_MAX_STATE_BYTES];
@@ -127,6 +147,7 @@ static void forked(void) {
 int main(int count, char **arguments) {
 #define CHECK(name) \
     if (strcmp(arguments[1], #name) == 0) return name(), 0;
-    CHECK(bad_descriptors) CHECK(bad_requests) CHECK(room) CHECK(stages) CHECK(cancel) CHECK(settings) CHECK(forked)
+    CHECK(bad_descriptors) CHECK(bad_requests) CHECK(room)
+    CHECK(masks) CHECK(stages) CHECK(cancel) CHECK(settings) CHECK(forked)
     return 2;
 }

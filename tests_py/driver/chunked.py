@@ -21,7 +21,7 @@ def compute(result):
     values = dask.compute(*lazy, scheduler="synchronous")
     for array, value in zip(lazy, values, strict=True):
         assert isinstance(array, da.Array)
-        assert array.dtype == value.dtype
+        assert array.dtype == value.dtype or value is np.ma.masked
         assert np.isnan(array.size) or array.shape == value.shape
     return getattr(result, "_make", tuple)(values) if isinstance(result, tuple) else values[0]
 

@@ -6,7 +6,7 @@ constants.py decides when they may.
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -17,12 +17,13 @@ from ndfold._fuse.trace import Plan, Trace, active
 
 __all__ = ["evaluate", "fuse", "intercept"]
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _MOST_PLANS = 64
 
 
-def fuse(function: Callable[..., Result]) -> Callable[..., Result]:
+def fuse(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Make operators and ndfold's functions on a function's array arguments run with no temporaries.
 
     An expression is computed in cache, as the input of the reduction or selection that uses it, or straight
@@ -50,10 +51,9 @@ def fuse(function: Callable[..., Result]) -> Callable[..., Result]:
 
         surroundings = Surroundings(function)
         with Trace(values) as trace:
-            given = [Fused(trace.argument(i)) if _is_array(v) else v for i, v in enumerate(values)]
-            returned = finish(
-                function(*given[: len(args)], **dict(zip(named, given[len(args) :], strict=True)))
-            )
+            given: Any = [Fused(trace.argument(i)) if _is_array(v) else v for i, v in enumerate(values)]
+            keywords: Any = dict(zip(named, given[len(args) :], strict=True))
+            returned = finish(function(*given[: len(args)], **keywords))
             result, plan = trace.conclude(returned, surroundings)
         if plan and surroundings.known and None not in key:
             if len(plans) >= _MOST_PLANS:
