@@ -77,6 +77,11 @@ DEVICE T abs(T x) {
   else return x < 0 ? negative(x) : x;
 }
 
+DEVICE f16 negative(f16 x) { return {u16(x.bits ^ 0x8000)}; }
+DEVICE bf16 negative(bf16 x) { return {u16(x.bits ^ 0x8000)}; }
+DEVICE f16 abs(f16 x) { return {u16(x.bits & 0x7fff)}; }
+DEVICE bf16 abs(bf16 x) { return {u16(x.bits & 0x7fff)}; }
+
 template <class T>
 DEVICE T bit_not(T x) {
   if constexpr (is_bool<T>) return {!is_nonzero(x)};

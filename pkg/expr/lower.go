@@ -14,12 +14,12 @@ func (b *Builder) do(op Op, x, y value) value {
 	switch {
 	case t == dtype.Bool:
 		return b.onTruths(op, x, y)
-	case isHalf(t):
+	case isHalf(t) && op != Abs && op != Negative:
 		wide := b.do(op, b.cast(x, dtype.Float32), b.cast(y, dtype.Float32))
 		if compares {
 			return wide
 		}
-		if op >= Abs && op <= Rint || op == Maximum || op == Minimum {
+		if op >= Floor && op <= Rint || op == Maximum || op == Minimum {
 			b.nodes[wide].narrow = t
 		}
 		return b.cast(wide, t)
@@ -169,7 +169,15 @@ func (b *Builder) isNaN(op Op, args arguments) value {
 }
 
 func (b *Builder) logical(op Op, args arguments) value {
-	return b.do(op, b.cast(args[0], dtype.Bool), b.cast(args[op.Arity()-1], dtype.Bool))
+	x, y := args[0], args[op.Arity()-1]
+	switch t := b.typeOf(x); {
+	case t == dtype.Bool || b.known(x) != nil || b.known(y) != nil:
+	case op == Not:
+		return b.do(Equal, x, b.number(0, t))
+	case op == Or && t.IsInteger() && b.typeOf(y) == t:
+		return b.cast(b.do(Or, x, y), dtype.Bool)
+	}
+	return b.do(op, b.cast(x, dtype.Bool), b.cast(y, dtype.Bool))
 }
 
 func (b *Builder) where(op Op, args arguments) value {

@@ -13,8 +13,9 @@ const (
 
 // Op is a primitive operation. Each rounds its own result: none is contracted with another.
 //
-// Only Load, Scalar, Cast and Where meet float16 and bfloat16, which compute in float32. "Numbers"
-// are integers, float32, float64 and both complex types. Integers wrap. Complex numbers order by
+// Only Load, Scalar, Cast, Abs, Negative and Where meet float16 and bfloat16, which otherwise compute
+// in float32. "Numbers" are integers, float32, float64 and both complex types. Integers wrap.
+// Complex numbers order by
 // their real and then their imaginary parts, and are NaN if either part is. A bool operand is true
 // if its byte is not 0; a computed bool is 0 or 1.
 type Op uint8

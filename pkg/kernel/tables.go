@@ -121,8 +121,8 @@ type Tables struct {
 	// RoundToOdd casts 64-bit integers to float64, and float64 to float32, in such a way that a
 	// further cast to a narrower float rounds as if it were the only one. It is by source.
 	RoundToOdd [dtype.Count]Cast
-	// Saturate casts floats to the range of an integer type, but to the narrower of int32 and
-	// int64 that has room for it. It is by source and target.
+	// Saturate casts floats to the range of an integer type, for the pairs with no loop in Cast:
+	// float32 to int16, and float64 to the narrower of int32 and int64 that has room.
 	Saturate [dtype.Count][dtype.Count]Cast
 	// Blank puts fill in each of n elements whose flag, keep bytes away, is zero.
 	Blank [9]func(data unsafe.Pointer, keep, n int, fill int64)

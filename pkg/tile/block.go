@@ -75,13 +75,16 @@ func Roomy(element uintptr) bool { return element%pageBytes <= pageBytes-kernel.
 
 // Move copies elements of size bytes, one at a time, between two blocks of one shape.
 func Move(dst, src *Block, size int) {
-	switch {
-	case dst.Stride == size && src.Stride == size && src.Width*size > 16:
+	switch runs := dst.Stride == size && src.Stride == size; {
+	case runs && src.Width*size > 16 && src.Width > 4:
 		for group := range src.Groups {
 			for row := range src.Rows {
 				copyRun(Bytes(dst.row(group, row), src.Width*size), Bytes(src.row(group, row), src.Width*size))
 			}
 		}
+	case runs && src.Width*size <= 16 && src.Width > 1 && src.Width&(src.Width-1) == 0:
+		to, from := dst.rowsAsElements(), src.rowsAsElements()
+		Move(&to, &from, src.Width*size)
 	case size == 1:
 		move[uint8](dst, src)
 	case size == 2:
@@ -95,6 +98,10 @@ func Move(dst, src *Block, size int) {
 	}
 }
 
+func (b *Block) rowsAsElements() Block {
+	return Block{b.Data, 1, b.Groups, b.Rows, 0, b.GroupStride, b.RowStride}
+}
+
 // copyRun stays under the size from which Go uses REP MOVSB, which is slower than vectors on AMD.
 func copyRun(dst, src []byte) {
 	const piece = 1920
@@ -105,8 +112,18 @@ func copyRun(dst, src []byte) {
 	copy(dst, src)
 }
 
+// Rows of fewer elements are moved column by column.
+const shortRow = 12
+
 func move[T any](dst, src *Block) {
 	for group := range src.Groups {
+		if src.Width < shortRow && src.Rows > src.Width {
+			for column := range src.Width {
+				to, from := unsafe.Add(dst.row(group, 0), column*dst.Stride), unsafe.Add(src.row(group, 0), column*src.Stride)
+				moveRun[T](to, from, dst.RowStride, src.RowStride, src.Rows)
+			}
+			continue
+		}
 		for row := range src.Rows {
 			moveRun[T](dst.row(group, row), src.row(group, row), dst.Stride, src.Stride, src.Width)
 		}

@@ -10,6 +10,7 @@ import (
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/float"    // enters its loops in kernel.Tiers
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/truncate" // likewise
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/widen"    // likewise
+	"github.com/ndfold/ndfold/pkg/kernel/scalar"
 )
 
 // Cast converts the tile as dtype.Scalar.As does.
@@ -72,13 +73,13 @@ func (c caster) build(from, to dtype.Type) kernel.Cast {
 	case from == dtype.Float16 || from == dtype.BFloat16:
 		return c.via(from, dtype.Float32, to)
 	case to == dtype.Bool && from.IsInteger():
-		return withZero(c.Binary[expr.NotEqual][dtype.Of(dtype.Signed, from.Size())])
+		return scalar.With(c.Binary[expr.NotEqual][dtype.Of(dtype.Signed, from.Size())], 0)
 	case to == dtype.Bool:
-		return withZero(c.Binary[expr.NotEqual][from])
+		return scalar.With(c.Binary[expr.NotEqual][from], 0)
 	case to.Class() == dtype.Unsigned && from.Class() != dtype.Real:
 		return c.find(from, dtype.Of(dtype.Signed, to.Size()))
 	case from == dtype.Bool && to.Size() == 1:
-		return withZero(c.Binary[expr.Or][dtype.Bool])
+		return scalar.With(c.Binary[expr.Or][dtype.Bool], 0)
 	case from == dtype.Bool:
 		return c.via(from, dtype.Int8, to)
 	case to.IsInteger():
@@ -89,12 +90,12 @@ func (c caster) build(from, to dtype.Type) kernel.Cast {
 
 func (c caster) toInteger(from, to dtype.Type) kernel.Cast {
 	switch saturate := c.Saturate[from][to]; {
+	case saturate != nil && from == dtype.Float32:
+		return chain(saturate, c.find(dtype.Int16, to), from, to)
 	case saturate != nil && to == dtype.Uint32:
 		return chain(saturate, c.find(dtype.Int64, to), from, to)
-	case saturate != nil && to.Size() < 4:
-		return chain(saturate, c.find(dtype.Int32, to), from, to)
 	case saturate != nil:
-		return saturate
+		return chain(saturate, c.find(dtype.Int32, to), from, to)
 	case to.Size() < from.Size() && from.Size() <= kernel.MaxPatterns*to.Size():
 		return c.lowBytes(from, to)
 	}
@@ -116,7 +117,7 @@ func (c caster) toFloat(from, to dtype.Type) kernel.Cast {
 func (c caster) fromComplex(from, to dtype.Type) kernel.Cast {
 	switch {
 	case to == dtype.Bool:
-		return withZero(c.Binary[expr.NotEqual][from])
+		return scalar.With(c.Binary[expr.NotEqual][from], 0)
 	case to == from.Part():
 		return c.lowBytes(from, to)
 	case to.Class() == dtype.Complex:
@@ -133,33 +134,43 @@ func (c caster) toComplex(from, to dtype.Type) kernel.Cast {
 	case to == dtype.Complex64:
 		return c.find(dtype.Uint32, dtype.Int64)
 	}
-	return func(dst, src unsafe.Pointer, n int) {
+	picking := new(kernel.Picking)
+	pickKey{stride: from.Size(), size: to.Size()}.describe(picking)
+	for at := range kernel.Slack {
+		if at%to.Size() >= from.Size() {
+			picking.Patterns[0][at] = -1
+		}
+	}
+	return c.picked(picking, func(dst, src unsafe.Pointer, n int) {
 		results := unsafe.Slice((*[2]uint64)(dst), n)
 		for i, x := range unsafe.Slice((*uint64)(src), n) {
 			results[i] = [2]uint64{x}
 		}
-	}
+	})
 }
 
 // lowBytes wraps an integer, or takes the real part of a complex number.
 func (c caster) lowBytes(from, to dtype.Type) kernel.Cast {
 	picking := new(kernel.Picking)
 	pickKey{stride: from.Size(), size: to.Size()}.describe(picking)
-	return func(dst, src unsafe.Pointer, n int) {
-		if pick := c.Pick[picking.Count]; pick != nil && n*picking.Size >= c.VectorBytes {
-			pick(dst, src, n, picking)
-			return
-		}
+	return c.picked(picking, func(dst, src unsafe.Pointer, n int) {
 		packed, spread := Run(dst, n, picking.Size), Run(src, n, picking.Stride)
 		Move(&packed, &spread, picking.Size)
-	}
+	})
 }
 
-var zeros [kernel.UniformBytes]byte
-
-func withZero(loop kernel.Binary) kernel.Cast {
+// picked casts by shuffles where there are enough elements for a vector.
+func (c caster) picked(picking *kernel.Picking, otherwise kernel.Cast) kernel.Cast {
+	pick := c.Pick[picking.Count]
+	if pick == nil {
+		return otherwise
+	}
 	return func(dst, src unsafe.Pointer, n int) {
-		loop(dst, kernel.Operand{Data: src, Moves: -1}, kernel.Operand{Data: unsafe.Pointer(&zeros)}, n)
+		if n*picking.Size >= c.VectorBytes {
+			pick(dst, src, n, picking)
+		} else {
+			otherwise(dst, src, n)
+		}
 	}
 }
 
@@ -171,11 +182,12 @@ type link [8*linkLength + kernel.Slack]byte
 var links = sync.Pool{New: func() any { return new(link) }}
 
 func chain(first, second kernel.Cast, from, to dtype.Type) kernel.Cast {
+	fromSize, toSize := from.Size(), to.Size()
 	return func(dst, src unsafe.Pointer, n int) {
 		middle := links.Get().(*link)
 		for i := 0; i < n; i += linkLength {
-			first(unsafe.Pointer(middle), unsafe.Add(src, i*from.Size()), min(n-i, linkLength))
-			second(unsafe.Add(dst, i*to.Size()), unsafe.Pointer(middle), min(n-i, linkLength))
+			first(unsafe.Pointer(middle), unsafe.Add(src, i*fromSize), min(n-i, linkLength))
+			second(unsafe.Add(dst, i*toSize), unsafe.Pointer(middle), min(n-i, linkLength))
 		}
 		links.Put(middle)
 	}

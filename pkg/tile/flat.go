@@ -8,14 +8,20 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 )
 
-// From this many bytes, it pays to start the vectors on a cache line.
-const alignedRun = 16 << 10
+const (
+	// From this many bytes, it pays to start the vectors on a cache line.
+	alignedRun = 16 << 10
+	// A run that outgrows the cache takes shorter strips, so that its reads and writes overlap more.
+	streamedRun, streamedStrip = 128 << 10, 2 << 10
+)
 
 // flat runs n elements of loads that are gapless or uniform, and are pointed at the first.
 func (m *machine) flat(dst unsafe.Pointer, n int, roomy bool) {
 	size, strip := m.result.size, m.strip
 	if len(m.work) == 0 {
 		strip = n // no register is written
+	} else if n*m.widest >= streamedRun {
+		strip = min(strip, streamedStrip/m.widest)
 	}
 	count := min(strip, n)
 	if head := int(-uintptr(dst) % lineBytes); head > 0 && n*size >= alignedRun {

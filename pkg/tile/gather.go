@@ -29,7 +29,7 @@ func (b *Buffer) pack(dst unsafe.Pointer, block *Block, swapped, roomy bool) boo
 	vectors := roomy && b.Loops.VectorBytes > 0
 	switch {
 	case vectors && block.Stride != size && run.Stride != size && b.transpose(dst, block):
-	case vectors && (swapped || run.Stride != size) && b.pick(dst, &run, swapped):
+	case vectors && (swapped || run.Stride != size && size < groupBytes) && b.pick(dst, &run, swapped):
 		swapped = false
 	default:
 		packed := run.Packed(dst, size)

@@ -1,6 +1,7 @@
 package tile
 
 import (
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -166,7 +167,7 @@ func (m *machine) placeRegisters(registers, pitch int, scalars []dtype.Scalar) {
 // makeUniform gives a step one value for the whole strip.
 func (m *machine) makeUniform(in *instruction, element unsafe.Pointer) {
 	in.Data, in.Moves = unsafe.Add(in.register, -uniformPitch), 0
-	m.loops.Repeat[in.size](in.Data, element, 0, 1, int(kernel.UniformBytes/uint32(in.size)))
+	m.loops.Repeat[in.size](in.Data, element, 0, 1, kernel.UniformBytes>>bits.TrailingZeros(uint(in.size)))
 }
 
 // compute runs a step on n elements of the strip into its register, or on one if they are all alike.
@@ -176,7 +177,14 @@ func (m *machine) compute(in *instruction, n int) {
 		m.makeUniform(in, in.register)
 		return
 	}
-	m.apply(in, in.register, 0, n)
+	switch {
+	case in.binary != nil:
+		in.binary(in.register, in.a.Operand, in.b.Operand, n)
+	case in.unary != nil:
+		in.unary(in.register, in.a.Data, n)
+	default:
+		m.apply(in, in.register, 0, n)
+	}
 	in.Data, in.Moves = in.register, -1
 }
 

@@ -129,15 +129,16 @@ func (m *machine) inStrips(dst *Block, swapped, roomy bool) {
 	overwritten, straight, flat, gapped := packed, !swapped && dst.Stride == size, packed, !packed
 	for i := range m.loads {
 		l := &m.loads[i]
-		gapless := l.block.gapless(&all, l.step.size)
+		gapless, readable := l.block.gapless(&all, l.step.size), l.block.highest()+uintptr(l.step.size+kernel.Slack) <= l.source.End
 		overwritten = overwritten && l.block.Data != dst.Data
-		straight = straight && !l.source.Swapped && (l.block.Stride == l.step.size || l.block.Stride == 0)
-		flat, gapped = flat && gapless, gapped || !gapless && l.block.RowStride != 0
+		straight = straight && readable && !l.source.Swapped && (l.block.Stride == l.step.size || l.block.Stride == 0)
+		flat, gapped = flat && gapless && l.block.Stride != 0, gapped || !gapless && l.block.RowStride != 0
 	}
 	groups, rows, width := 1, 1, min(m.strip, dst.Width)
 	switch {
-	case straight && flat && m.inPlace(&all):
-		m.flat(dst.Data, dst.Groups*dst.Rows*dst.Width, roomy)
+	case straight && flat:
+		whole := Run(dst.Data, dst.Groups*dst.Rows*dst.Width, size)
+		m.inRows(&whole, false, roomy)
 		return
 	case straight && (dst.Width >= m.strip || gapped && dst.Width*m.widest >= longRow+longRowPerStep*len(m.work)):
 		m.inRows(dst, overwritten && dst.Width*size >= kernel.Slack, roomy)
@@ -157,33 +158,26 @@ func (m *machine) inStrips(dst *Block, swapped, roomy bool) {
 
 // inRows runs a block row by row, where every row is fit for the loops.
 func (m *machine) inRows(dst *Block, overwritten, roomy bool) {
-	left := dst.Groups * dst.Rows
-	for at := (cutting{}); at.next(dst, 1, 1, dst.Width); {
-		if left--; m.inPlace(&at) {
-			m.flat(dst.corner(&at), dst.Width, roomy || overwritten && left > 0)
-			continue
-		}
-		for piece := at; piece.column < dst.Width; piece.column += m.strip {
-			piece.width = min(m.strip, dst.Width-piece.column)
-			m.run(dst, &piece, false, false)
-		}
-	}
-}
-
-// inPlace points the loads at a part in which each is gapless or uniform. It reports false if a
-// loop could read past the end of one.
-func (m *machine) inPlace(at *cutting) bool {
-	n := at.groups * at.rows * at.width
 	for i := range m.loads {
-		l := &m.loads[i]
-		in, data := l.step, l.block.corner(at)
-		if l.held.Data = nil; l.block.Stride == 0 && at.width == n {
-			m.makeUniform(in, data)
-		} else if in.Data, in.Moves = data, -1; uintptr(data)+uintptr(n*in.size+kernel.Slack) > l.source.End {
-			return false
+		m.loads[i].held.Data = nil
+	}
+	for group := range dst.Groups {
+		for row := range dst.Rows {
+			for i := range m.loads {
+				if l := &m.loads[i]; l.block.Stride == 0 {
+					m.makeUniform(l.step, l.block.row(group, row))
+				} else {
+					l.step.Operand = kernel.Operand{Data: l.block.row(group, row), Moves: -1}
+				}
+			}
+			spare := roomy || overwritten && (row < dst.Rows-1 || group < dst.Groups-1)
+			if dst.Width <= m.strip {
+				m.finish(dst.row(group, row), dst.Width, spare)
+			} else {
+				m.flat(dst.row(group, row), dst.Width, spare)
+			}
 		}
 	}
-	return true
 }
 
 // run evaluates one strip of any layout.
@@ -211,8 +205,13 @@ func (m *machine) fetch(l *load, at *cutting, n int) {
 		return
 	}
 	part := l.block.cut(at)
-	if l.repeats && part == l.held {
-		return
+	if fewer := l.held; l.repeats {
+		if fewer.Groups == 1 && part.Rows < fewer.Rows && in.Moves != 0 {
+			fewer.Rows = part.Rows
+		}
+		if part == fewer {
+			return
+		}
 	}
 	l.held = part
 	switch part.collapse(); {

@@ -1,8 +1,9 @@
 // Package scalar completes every tier's element-wise loops with those that have no vector form of
-// their own: integer powers, the negation of bool, and functions of complex numbers.
+// their own: integer powers, changes of one bit, and functions of complex numbers.
 package scalar
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/dtype"
@@ -17,16 +18,14 @@ import (
 )
 
 func init() {
-	for i := range truths {
-		truths[i] = true
-	}
 	for tier := range kernel.Tiers {
 		loops := &kernel.Tiers[tier].Elementwise
 		powers := &loops.Binary[expr.Power]
 		powers[dtype.Int8], powers[dtype.Int16], powers[dtype.Int32], powers[dtype.Int64] = power[uint8], power[uint16], power[uint32], power[uint64]
-		xor := loops.Binary[expr.Xor][dtype.Bool]
-		loops.Unary[expr.Not][dtype.Bool] = func(dst, src unsafe.Pointer, n int) {
-			xor(dst, kernel.Operand{Data: src, Moves: -1}, kernel.Operand{Data: unsafe.Pointer(&truths)}, n)
+		loops.Unary[expr.Not][dtype.Bool] = With(loops.Binary[expr.Xor][dtype.Bool], 0x0101)
+		for _, half := range []dtype.Type{dtype.Float16, dtype.BFloat16} {
+			loops.Unary[expr.Abs][half] = With(loops.Binary[expr.And][dtype.Int16], 0x7fff)
+			loops.Unary[expr.Negative][half] = With(loops.Binary[expr.Xor][dtype.Int16], 0x8000)
 		}
 		loops.Where[16], loops.Repeat[16] = whereWide, repeatWide
 		enterComplex[complex64](loops, dtype.Complex64)
@@ -34,7 +33,11 @@ func init() {
 	}
 }
 
-var truths [kernel.UniformBytes]bool
+// With fixes a loop's second operand to one pattern of bits, repeated.
+func With(loop kernel.Binary, pattern uint16) kernel.Unary {
+	second := kernel.Operand{Data: unsafe.Pointer(&slices.Repeat([]uint16{pattern}, kernel.UniformBytes/2)[0])}
+	return func(dst, src unsafe.Pointer, n int) { loop(dst, kernel.Operand{Data: src, Moves: -1}, second, n) }
+}
 
 func at[T any](o kernel.Operand, i int) T {
 	var x T

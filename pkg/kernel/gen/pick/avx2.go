@@ -7,6 +7,7 @@ package pick
 import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/avx2/i8"
+	"math/bits"
 	"simd/archsimd"
 	"unsafe"
 )
@@ -22,7 +23,8 @@ func pick_i8_1_vector_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picki
 	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride
-	step, lanes := 16/size*stride, i8.Bytes/size
+	perGroup := 16 >> bits.TrailingZeros(uint(size))
+	step, lanes := perGroup*stride, perGroup*(i8.Bytes/16)
 	lastDst, lastSrc := unsafe.Add(dst, (n-lanes)*size), unsafe.Add(src, picking.Offset+(n-lanes)*stride)
 	for out, p, advance := dst, unsafe.Add(src, picking.Offset), lanes*stride; uintptr(out) < uintptr(lastDst); out = unsafe.Add(out, i8.Bytes) {
 		func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {
@@ -61,7 +63,8 @@ func pick_i8_2_vector_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picki
 	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride
-	step, lanes := 16/size*stride, i8.Bytes/size
+	perGroup := 16 >> bits.TrailingZeros(uint(size))
+	step, lanes := perGroup*stride, perGroup*(i8.Bytes/16)
 	lastDst, lastSrc := unsafe.Add(dst, (n-lanes)*size), unsafe.Add(src, picking.Offset+(n-lanes)*stride)
 	for out, p, advance := dst, unsafe.Add(src, picking.Offset), lanes*stride; uintptr(out) < uintptr(lastDst); out = unsafe.Add(out, i8.Bytes) {
 		func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {
@@ -106,7 +109,8 @@ func pick_i8_3_vector_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picki
 	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride
-	step, lanes := 16/size*stride, i8.Bytes/size
+	perGroup := 16 >> bits.TrailingZeros(uint(size))
+	step, lanes := perGroup*stride, perGroup*(i8.Bytes/16)
 	lastDst, lastSrc := unsafe.Add(dst, (n-lanes)*size), unsafe.Add(src, picking.Offset+(n-lanes)*stride)
 	for out, p, advance := dst, unsafe.Add(src, picking.Offset), lanes*stride; uintptr(out) < uintptr(lastDst); out = unsafe.Add(out, i8.Bytes) {
 		func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {
@@ -157,7 +161,8 @@ func pick_i8_4_vector_avx2(dst, src unsafe.Pointer, n int, picking *kernel.Picki
 	a, b := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[0]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[1])))
 	c, d := archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[2]))), archsimd.LoadInt8x32Array((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&picking.Patterns[3])))
 	size, stride := picking.Size, picking.Stride
-	step, lanes := 16/size*stride, i8.Bytes/size
+	perGroup := 16 >> bits.TrailingZeros(uint(size))
+	step, lanes := perGroup*stride, perGroup*(i8.Bytes/16)
 	lastDst, lastSrc := unsafe.Add(dst, (n-lanes)*size), unsafe.Add(src, picking.Offset+(n-lanes)*stride)
 	for out, p, advance := dst, unsafe.Add(src, picking.Offset), lanes*stride; uintptr(out) < uintptr(lastDst); out = unsafe.Add(out, i8.Bytes) {
 		func(dst, src unsafe.Pointer, step int, a, b, c, d i8.Vec) {

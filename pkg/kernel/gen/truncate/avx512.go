@@ -34,56 +34,87 @@ func boundsOf_f64_avx512(t dtype.Type) *bounds_f64_avx512 {
 }
 
 func init() {
-	table := &kernel.Tiers[f64.Tier].Saturate
-	for _, t := range []dtype.Type{dtype.Int8, dtype.Uint8, dtype.Int16, dtype.Uint16, dtype.Int32} {
-		b := boundsOf_f64_avx512(t)
-		table[dtype.Float32][t] = func(dst, src unsafe.Pointer, n int) { singleToInt32_f64_avx512(dst, src, n, b) }
-		table[dtype.Float64][t] = func(dst, src unsafe.Pointer, n int) { doubleToInt32_f64_avx512(dst, src, n, b) }
+	tables := &kernel.Tiers[f64.Tier]
+	whole, partial := &tables.Cast, &tables.Saturate
+	enter := func(table *[dtype.Count]kernel.Cast, loop func(dst, src unsafe.Pointer, n int, b *bounds_f64_avx512), targets ...dtype.Type) {
+		for _, t := range targets {
+			b := boundsOf_f64_avx512(t)
+			table[t] = func(dst, src unsafe.Pointer, n int) { loop(dst, src, n, b) }
+		}
 	}
-	for _, t := range []dtype.Type{dtype.Uint32, dtype.Int64, dtype.Uint64} {
-		b := boundsOf_f64_avx512(t)
-		table[dtype.Float32][t] = func(dst, src unsafe.Pointer, n int) { toInt64_f64_avx512(dst, src, n, 4, b) }
-		table[dtype.Float64][t] = func(dst, src unsafe.Pointer, n int) { toInt64_f64_avx512(dst, src, n, 8, b) }
-	}
+	singleToInt64 := func(dst, src unsafe.Pointer, n int, b *bounds_f64_avx512) { toInt64_f64_avx512(dst, src, n, 4, b) }
+	doubleToInt64 := func(dst, src unsafe.Pointer, n int, b *bounds_f64_avx512) { toInt64_f64_avx512(dst, src, n, 8, b) }
+	enter(&partial[dtype.Float32], singleToInt16_f64_avx512, dtype.Int8, dtype.Uint8)
+	enter(&whole[dtype.Float32], singleToInt16_f64_avx512, dtype.Int16, dtype.Uint16)
+	enter(&whole[dtype.Float32], singleToInt32_f64_avx512, dtype.Int32)
+	enter(&whole[dtype.Float32], singleToUint32_f64_avx512, dtype.Uint32)
+	enter(&whole[dtype.Float32], singleToInt64, dtype.Int64, dtype.Uint64)
+	enter(&partial[dtype.Float64], doubleToInt32_f64_avx512, dtype.Int8, dtype.Uint8, dtype.Int16, dtype.Uint16)
+	enter(&whole[dtype.Float64], doubleToInt32_f64_avx512, dtype.Int32)
+	enter(&partial[dtype.Float64], doubleToInt64, dtype.Uint32)
+	enter(&whole[dtype.Float64], doubleToInt64, dtype.Int64, dtype.Uint64)
 }
 
-func singleToInt32_f64_avx512(dst, src unsafe.Pointer, n int, b *bounds_f64_avx512) {
-	low, high, greatest := archsimd.BroadcastInt32x16(b.low4).ToBits().BitsToFloat32(), archsimd.BroadcastInt32x16(b.high4).ToBits().BitsToFloat32(), archsimd.BroadcastInt32x16(int32(b.greatest))
+func singleToInt16_f64_avx512(dst, src unsafe.Pointer, n int, b *bounds_f64_avx512) {
+	low, high, half := archsimd.BroadcastInt32x16(b.low4).ToBits().BitsToFloat32(), archsimd.BroadcastInt32x16(b.high4).ToBits().BitsToFloat32(), archsimd.BroadcastInt32x16(0xffff)
 	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		switch {
 		default:
 			{
-				func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
-					inside := x.IfElse(x.Equal(x), f32.Vec{}).Max(low).Min(high)
-					return inside.ConvertToInt32().Or(greatest.IfElse(x.Greater(high), i32.Vec{}))
-				}(archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 0*f32.Bytes))), low, high, greatest).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, 0*f32.Bytes)))
+				v := func(x, low, high f32.Vec) i32.Vec {
+					return x.IfElse(x.Equal(x), f32.Vec{}).Max(low).Min(high).ConvertToInt32()
+				}(archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 0*f32.Bytes))), low, high)
+				i32.StoreHalves(unsafe.Add(dst, 0*2*f32.Lanes), v.And(half))
 			}
 			{
-				func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
-					inside := x.IfElse(x.Equal(x), f32.Vec{}).Max(low).Min(high)
-					return inside.ConvertToInt32().Or(greatest.IfElse(x.Greater(high), i32.Vec{}))
-				}(archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 1*f32.Bytes))), low, high, greatest).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, 1*f32.Bytes)))
+				v := func(x, low, high f32.Vec) i32.Vec {
+					return x.IfElse(x.Equal(x), f32.Vec{}).Max(low).Min(high).ConvertToInt32()
+				}(archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 1*f32.Bytes))), low, high)
+				i32.StoreHalves(unsafe.Add(dst, 1*2*f32.Lanes), v.And(half))
 			}
 			{
-				func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
-					inside := x.IfElse(x.Equal(x), f32.Vec{}).Max(low).Min(high)
-					return inside.ConvertToInt32().Or(greatest.IfElse(x.Greater(high), i32.Vec{}))
-				}(archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 2*f32.Bytes))), low, high, greatest).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, 2*f32.Bytes)))
+				v := func(x, low, high f32.Vec) i32.Vec {
+					return x.IfElse(x.Equal(x), f32.Vec{}).Max(low).Min(high).ConvertToInt32()
+				}(archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 2*f32.Bytes))), low, high)
+				i32.StoreHalves(unsafe.Add(dst, 2*2*f32.Lanes), v.And(half))
 			}
 			{
-				func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
-					inside := x.IfElse(x.Equal(x), f32.Vec{}).Max(low).Min(high)
-					return inside.ConvertToInt32().Or(greatest.IfElse(x.Greater(high), i32.Vec{}))
-				}(archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 3*f32.Bytes))), low, high, greatest).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(dst, 3*f32.Bytes)))
+				v := func(x, low, high f32.Vec) i32.Vec {
+					return x.IfElse(x.Equal(x), f32.Vec{}).Max(low).Min(high).ConvertToInt32()
+				}(archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 3*f32.Bytes))), low, high)
+				i32.StoreHalves(unsafe.Add(dst, 3*2*f32.Lanes), v.And(half))
 			}
 		}
-		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
+		dst, src = unsafe.Add(dst, 8*f32.Lanes), unsafe.Add(src, 4*f32.Bytes)
 	}
 	for ; n > 0; n -= f32.Lanes {
-		func(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
-			inside := x.IfElse(x.Equal(x), f32.Vec{}).Max(low).Min(high)
-			return inside.ConvertToInt32().Or(greatest.IfElse(x.Greater(high), i32.Vec{}))
-		}(archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(src)), low, high, greatest).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+		i32.StoreHalves(dst, func(x, low, high f32.Vec) i32.Vec {
+			return x.IfElse(x.Equal(x), f32.Vec{}).Max(low).Min(high).ConvertToInt32()
+		}(archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(src)), low, high).And(half))
+		dst, src = unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(src, f32.Bytes)
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func singleToInt32_f64_avx512(dst, src unsafe.Pointer, n int, b *bounds_f64_avx512) {
+	low, high, greatest := archsimd.BroadcastInt32x16(b.low4).ToBits().BitsToFloat32(), archsimd.BroadcastInt32x16(b.high4).ToBits().BitsToFloat32(), archsimd.BroadcastInt32x16(math.MaxInt32)
+	for ; n > 0; n -= f32.Lanes {
+		x := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(src))
+		func(x, low, high f32.Vec) i32.Vec {
+			return x.IfElse(x.Equal(x), f32.Vec{}).Max(low).Min(high).ConvertToInt32()
+		}(x, low, high).Or(greatest.IfElse(x.Greater(high), i32.Vec{})).StoreArray((*[i32.Lanes]i32.Elem)(dst))
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func singleToUint32_f64_avx512(dst, src unsafe.Pointer, n int, b *bounds_f64_avx512) {
+	high, lower, span := archsimd.BroadcastInt32x16(b.high4).ToBits().BitsToFloat32(), f32.Splat(0x1p31-128), f32.Splat(0x1p32)
+	for ; n > 0; n -= f32.Lanes {
+		x := archsimd.LoadFloat32x16Array((*[f32.Lanes]f32.Elem)(src))
+		inside := x.IfElse(x.Greater(f32.Zero()), f32.Vec{}).Min(high)
+		v := inside.Sub(span.IfElse(x.Greater(lower), f32.Vec{})).ConvertToInt32()
+		v.Or(x.Greater(high).ToInt32x16()).StoreArray((*[i32.Lanes]i32.Elem)(dst))
 		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()

@@ -5,6 +5,7 @@
 package pick
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/kernel"
@@ -23,7 +24,8 @@ func pick(dst, src unsafe.Pointer, n int, picking *kernel.Picking) {
 	a, b := lane.Load(unsafe.Pointer(&picking.Patterns[0])), lane.Load(unsafe.Pointer(&picking.Patterns[1]))
 	c, d := lane.Load(unsafe.Pointer(&picking.Patterns[2])), lane.Load(unsafe.Pointer(&picking.Patterns[3]))
 	size, stride := picking.Size, picking.Stride
-	step, lanes := 16/size*stride, lane.Bytes/size
+	perGroup := 16 >> bits.TrailingZeros(uint(size))
+	step, lanes := perGroup*stride, perGroup*(lane.Bytes/16)
 	// The last vector overlaps the one before it.
 	lastDst, lastSrc := unsafe.Add(dst, (n-lanes)*size), unsafe.Add(src, picking.Offset+(n-lanes)*stride)
 	for out, p, advance := dst, unsafe.Add(src, picking.Offset), lanes*stride; uintptr(out) < uintptr(lastDst); out = unsafe.Add(out, lane.Bytes) {

@@ -35,40 +35,70 @@ func boundsOf(t dtype.Type) *bounds {
 }
 
 func init() {
-	table := &kernel.Tiers[f64.Tier].Saturate
-	for _, t := range []dtype.Type{dtype.Int8, dtype.Uint8, dtype.Int16, dtype.Uint16, dtype.Int32} {
-		b := boundsOf(t)
-		table[dtype.Float32][t] = func(dst, src unsafe.Pointer, n int) { singleToInt32(dst, src, n, b) }
-		table[dtype.Float64][t] = func(dst, src unsafe.Pointer, n int) { doubleToInt32(dst, src, n, b) }
+	tables := &kernel.Tiers[f64.Tier]
+	whole, partial := &tables.Cast, &tables.Saturate
+	enter := func(table *[dtype.Count]kernel.Cast, loop func(dst, src unsafe.Pointer, n int, b *bounds), targets ...dtype.Type) {
+		for _, t := range targets {
+			b := boundsOf(t)
+			table[t] = func(dst, src unsafe.Pointer, n int) { loop(dst, src, n, b) }
+		}
 	}
-	for _, t := range []dtype.Type{dtype.Uint32, dtype.Int64, dtype.Uint64} {
-		b := boundsOf(t)
-		table[dtype.Float32][t] = func(dst, src unsafe.Pointer, n int) { toInt64(dst, src, n, 4, b) }
-		table[dtype.Float64][t] = func(dst, src unsafe.Pointer, n int) { toInt64(dst, src, n, 8, b) }
-	}
+	singleToInt64 := func(dst, src unsafe.Pointer, n int, b *bounds) { toInt64(dst, src, n, 4, b) }
+	doubleToInt64 := func(dst, src unsafe.Pointer, n int, b *bounds) { toInt64(dst, src, n, 8, b) }
+	enter(&partial[dtype.Float32], singleToInt16, dtype.Int8, dtype.Uint8)
+	enter(&whole[dtype.Float32], singleToInt16, dtype.Int16, dtype.Uint16)
+	enter(&whole[dtype.Float32], singleToInt32, dtype.Int32)
+	enter(&whole[dtype.Float32], singleToUint32, dtype.Uint32)
+	enter(&whole[dtype.Float32], singleToInt64, dtype.Int64, dtype.Uint64)
+	enter(&partial[dtype.Float64], doubleToInt32, dtype.Int8, dtype.Uint8, dtype.Int16, dtype.Uint16)
+	enter(&whole[dtype.Float64], doubleToInt32, dtype.Int32)
+	enter(&partial[dtype.Float64], doubleToInt64, dtype.Uint32)
+	enter(&whole[dtype.Float64], doubleToInt64, dtype.Int64, dtype.Uint64)
 }
 
-func singleToInt32(dst, src unsafe.Pointer, n int, b *bounds) {
-	low, high, greatest := f32.FromBits(i32.Splat(b.low4)), f32.FromBits(i32.Splat(b.high4)), i32.Splat(int32(b.greatest))
+func singleToInt16(dst, src unsafe.Pointer, n int, b *bounds) {
+	low, high, half := f32.FromBits(i32.Splat(b.low4)), f32.FromBits(i32.Splat(b.high4)), i32.Splat(0xffff)
 	for ; n >= 4*f32.Lanes; n -= 4 * f32.Lanes {
 		for k := range 4 { //lane:unroll
-			i32.Store(unsafe.Add(dst, k*f32.Bytes), clampSingle(f32.Load(unsafe.Add(src, k*f32.Bytes)), low, high, greatest))
+			v := clampSingle(f32.Load(unsafe.Add(src, k*f32.Bytes)), low, high)
+			i32.StoreHalves(unsafe.Add(dst, k*2*f32.Lanes), i32.And(v, half))
 		}
-		dst, src = unsafe.Add(dst, 4*f32.Bytes), unsafe.Add(src, 4*f32.Bytes)
+		dst, src = unsafe.Add(dst, 8*f32.Lanes), unsafe.Add(src, 4*f32.Bytes)
 	}
 	for ; n > 0; n -= f32.Lanes {
-		i32.Store(dst, clampSingle(f32.Load(src), low, high, greatest))
+		i32.StoreHalves(dst, i32.And(clampSingle(f32.Load(src), low, high), half))
+		dst, src = unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(src, f32.Bytes)
+	}
+	f32.Leave()
+}
+
+// The greatest float in range lies below the greatest integer, all of whose bits are set.
+func singleToInt32(dst, src unsafe.Pointer, n int, b *bounds) {
+	low, high, greatest := f32.FromBits(i32.Splat(b.low4)), f32.FromBits(i32.Splat(b.high4)), i32.Splat(math.MaxInt32)
+	for ; n > 0; n -= f32.Lanes {
+		x := f32.Load(src)
+		i32.Store(dst, i32.Or(clampSingle(x, low, high), i32.Keep(f32.Greater(x, high), greatest)))
 		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	f32.Leave()
 }
 
-// The greatest float in range may lie below the greatest integer, all of whose bits are set.
-//
+// The upper half of the range is moved down by 2**32, which keeps the bits.
+func singleToUint32(dst, src unsafe.Pointer, n int, b *bounds) {
+	high, lower, span := f32.FromBits(i32.Splat(b.high4)), f32.Splat(0x1p31-128), f32.Splat(0x1p32)
+	for ; n > 0; n -= f32.Lanes {
+		x := f32.Load(src)
+		inside := f32.Min(f32.Keep(f32.Greater(x, f32.Zero()), x), high)
+		v := f32.ToInts(f32.Sub(inside, f32.Keep(f32.Greater(x, lower), span)))
+		i32.Store(dst, i32.Or(v, i32.Ones(f32.Greater(x, high))))
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
+	}
+	f32.Leave()
+}
+
 //lane:inline
-func clampSingle(x, low, high f32.Vec, greatest i32.Vec) i32.Vec {
-	inside := f32.Min(f32.Max(f32.Keep(f32.Equal(x, x), x), low), high)
-	return i32.Or(f32.ToInts(inside), i32.Keep(f32.Greater(x, high), greatest))
+func clampSingle(x, low, high f32.Vec) i32.Vec {
+	return f32.ToInts(f32.Min(f32.Max(f32.Keep(f32.Equal(x, x), x), low), high))
 }
 
 //lane:inline
