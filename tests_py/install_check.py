@@ -21,11 +21,11 @@ REPORT = (
 
 
 def run_readme(python, **options):
-    blocks = re.findall(r"```(?:python|pycon)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    for block in blocks[:1]:
-        example = Path(options["cwd"], "example.txt")
-        example.write_text(block)
-        run(python, *["-m", "doctest"] * block.startswith(">>>"), example, **options)
+    block = re.search(r"```(?:python|pycon)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert block, "the README has no example"
+    example = Path(options["cwd"], "example.txt")
+    example.write_text(block[1])
+    run(python, *["-m", "doctest"] * block[1].startswith(">>>"), example, **options)
 
 
 def check(base, source, numpy):

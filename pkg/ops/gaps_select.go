@@ -30,8 +30,7 @@ func (c *Call) runGappySelection(device backend.Backend) error {
 	case c.Missing:
 		var first array.View
 		step := c.firstQuantileOut(&first, c.Input.Shape)
-		_, absent := r.countAbsent()
-		r.addRankMask(r.track(first), step, r.apply(subtract, r.whole(c.axes.SliceLength(c.Input.Shape)), absent))
+		r.storeForEachQ(r.track(first), step, r.lacksRank())
 	case c.Op == NthElement:
 		r.addNth(r.output(0))
 	case c.Op == ArgNthElement:
@@ -113,18 +112,29 @@ func (r *recipe) addQuantiles() {
 	})
 }
 
-// addRankMask masks, for each q, the results of slices that have too few elements present.
-func (r *recipe) addRankMask(first *array.View, step, present int) {
-	tooFew, count := 0, r.Ranks.Size()
-	if r.Op >= NthElement {
-		tooFew = max(r.N, -1-r.N)
+// lacksRank returns the term that is true for a slice with too few elements left.
+func (r *recipe) lacksRank() int {
+	if r.tooFew() == 0 {
+		return r.fold(backend.All, r.gaps.gone, dtype.Bool)
 	}
-	missing := r.apply(lessEqual, present, r.whole(tooFew))
+	_, absent := r.countAbsent()
+	return r.apply(lessEqual, r.whole(r.axes.SliceLength(r.batch.Shape)-r.tooFew()), absent)
+}
+
+// tooFew returns the most elements that do not suffice for a result.
+func (c *Call) tooFew() int {
+	if c.Op < NthElement {
+		return 0
+	}
+	return max(c.N, -1-c.N)
+}
+
+func (r *recipe) storeForEachQ(first *array.View, step, term int) {
 	r.then(func() (err error) {
-		for i := 0; i < count && err == nil; i++ {
+		for i := 0; i < r.Ranks.Size() && err == nil; i++ {
 			out := *first
 			out.Data = unsafe.Add(out.Data, i*step)
-			err = r.storeNow(&out, missing)
+			err = r.storeNow(&out, term)
 		}
 		return err
 	})
@@ -189,7 +199,7 @@ func (c *Call) runGappyTally(job *backend.Tally) error {
 	}
 	if c.Missing {
 		length, absent := c.formula.array(word(job.Input, backend.LengthWord)), c.formula.array(word(job.Input, backend.AbsentWord))
-		r.addRankMask(&job.Out, job.OutStep, r.apply(subtract, length, absent))
+		r.storeForEachQ(&job.Out, job.OutStep, r.apply(lessEqual, r.apply(subtract, length, absent), r.whole(c.tooFew())))
 		return r.run()
 	}
 	if job.Input.Times = c.gaps.times; c.Stage != backend.Partial || c.gaps.gone == expr.Absent {

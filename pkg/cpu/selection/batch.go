@@ -1,6 +1,7 @@
 package selection
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/array"
@@ -167,8 +168,17 @@ func (c *call) outBlock(b *batch, i, offset int) tile.Block {
 	}
 }
 
-// aim says what memory the worker will read next.
+// aim says what memory the worker will read next. For an expression, that is in the first operand
+// that is laid out as its values are.
 func (w *worker) aim(start uintptr, rows, width, stride int) {
+	if e := w.source.Expression; e != nil {
+		i := slices.IndexFunc(e.Operands, func(v array.View) bool { return len(v.Strides) > 0 && v.Strides[0] == w.size })
+		if i < 0 {
+			return
+		}
+		operand := &e.Operands[i]
+		start, stride = uintptr(operand.Data)+uintptr(e.Offset(operand, int(start-uintptr(array.Nowhere)))), e.Offset(operand, stride)
+	}
 	if w.tier != kernel.Plain {
 		w.ahead.Aim(start, rows, width, stride)
 	}
