@@ -139,14 +139,18 @@ func run(t cleaner, args ops.Args) (*array.View, error) {
 }
 
 func runCall(t cleaner, call *ops.Call) (*array.View, error) {
+	return &call.Out[0], runInto(call, func(n int) []byte { return guarded(t, n) })
+}
+
+func runInto(call *ops.Call, allocate func(int) []byte) error {
 	call.Fresh = true
 	if err := call.Describe(); err != nil {
-		return nil, err
+		return err
 	}
 	for i := range call.NumResults {
 		result, out := &call.Results[i], &call.Out[i]
-		*out = array.View{Shape: result.Shape, Strides: result.Strides, Type: result.Type}
-		out.Data = unsafe.Pointer(&guarded(t, max(out.Size(), 1)*out.Type.Size())[0])
+		*out = array.View{Shape: slices.Clone(result.Shape), Strides: slices.Clone(result.Strides), Type: result.Type}
+		out.Data = unsafe.Pointer(&allocate(max(out.Size(), 1) * out.Type.Size())[0])
 	}
-	return &call.Out[0], call.Run()
+	return call.Run()
 }

@@ -1,22 +1,24 @@
 package tests
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/dtype"
-	"github.com/ndfold/ndfold/pkg/expr"
 	"github.com/ndfold/ndfold/pkg/fault"
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/ops"
 )
 
-// These tests go through every operation and element type, and hold each vector tier to the plain one.
+// The tests here and in elementwise_test.go take every operation and element type, and hold each vector tier
+// to the plain one. They report every disagreement, since a miscompiled instruction shows in many.
 
 var epsilons = map[dtype.Type]float64{
 	dtype.BFloat16: 0x1p-7, dtype.Float16: 0x1p-10, dtype.Float32: 0x1p-23, dtype.Float64: 0x1p-52,
@@ -34,176 +36,191 @@ func filled(t *testing.T, of dtype.Type, rows, width int, value func() dtype.Sca
 
 func complexOf(s dtype.Scalar) complex128 { return complex(s.Float(), s.Imag()) }
 
-// near allows inexact types so many epsilons, of want or of floor.
+// near allows inexact types so many epsilons, of want or of floor. With none allowed, the sign of a zero counts.
 func near(got, want dtype.Scalar, allowed, floor float64) bool {
 	a, b := complexOf(got), complexOf(want)
-	return sameValue(got, want) || got.Type.IsInexact() && (a == b || cmplx.Abs(a-b) <= allowed*epsilons[got.Type]*max(cmplx.Abs(b), floor))
+	return sameValue(got, want) ||
+		allowed > 0 && got.Type.IsInexact() && (a == b || cmplx.Abs(a-b) <= allowed*epsilons[got.Type]*max(cmplx.Abs(b), floor))
 }
 
-// onEachTier returns the first result of a call on the plain tier and on each other, or nothing if its types are refused.
-func onEachTier(t *testing.T, newCall func() *ops.Call) (results []*array.View) {
+func bytesOf(v *array.View) []byte { return unsafe.Slice((*byte)(v.Data), v.Size()*v.Type.Size()) }
+
+// onEachTier returns a call's results on the plain tier and on each other, or nothing if it is refused.
+func onEachTier(t *testing.T, name string, call *ops.Call) (results [][]array.View) {
+	args := call.Args
 	for _, tier := range tiers {
 		useTier(t, tier)
-		result, err := runCall(t, newCall())
-		if err != nil && tier == kernel.Plain && (fault.KindOf(err) == fault.Type || fault.KindOf(err) == fault.Value) {
+		call.Args = args
+		err := runInto(call, func(n int) []byte { return make([]byte, n) })
+		if tier == kernel.Plain && err != nil && (fault.KindOf(err) == fault.Type || fault.KindOf(err) == fault.Value) {
 			return nil
 		} else if err != nil {
-			t.Fatal(tier, err)
+			t.Errorf("%s fails on %s: %v", name, tier, err)
+			return nil
 		}
-		results = append(results, result)
+		results = append(results, slices.Clone(call.Out[:call.NumResults]))
 	}
 	return results
 }
 
-func compareTiers(t *testing.T, name string, results []*array.View, allowed, floor float64) {
+func compareTiers(t *testing.T, name string, results [][]array.View, allowed, floor float64) {
 	for i := 1; i < len(results); i++ {
-		for index := range indices(results[0].Shape) {
-			if got, want := elementAt(results[i], index), elementAt(results[0], index); !near(got, want, allowed, floor) {
-				t.Errorf("%s at %v is %v on %s, but %v on plain", name, index, complexOf(got), tiers[i], complexOf(want))
-				break
+		for k := range results[i] {
+			result, plain := &results[i][k], &results[0][k]
+			if bytes.Equal(bytesOf(result), bytesOf(plain)) {
+				continue
+			}
+			for index := range indices(plain.Shape) {
+				if got, want := elementAt(result, index), elementAt(plain, index); !near(got, want, allowed, floor) {
+					t.Errorf("%s: result %d at %v is %v on %s, but %v on plain", name, k, index, complexOf(got), tiers[i], complexOf(want))
+					break
+				}
 			}
 		}
 	}
 }
 
-func TestEveryReductionAgreesBetweenTiers(t *testing.T) {
-	random, ran := rand.New(rand.NewPCG(1, 2)), map[ops.Op]bool{}
-	quartiles := vectorOf(dtype.Float64, 0.25, 0.75)
+// flavour is a kind of data.
+type flavour struct {
+	name    string
+	value   func() dtype.Scalar
+	floor   float64 // under which a rounded result is compared absolutely
+	cancels bool    // so badly that the order of a sum decides its value
+}
+
+func flavours(random *rand.Rand, of dtype.Type) []flavour {
+	part := of.Part()
+	width := 8 * part.Size()
+	top := uint64(1) << (width - 1)
+	// fromBits gives each part of a complex number bits of its own.
+	fromBits := func(bits func() uint64) func() dtype.Scalar {
+		return func() dtype.Scalar {
+			first, second := bits()<<(64-width)>>(64-width), bits()
+			return dtype.Load(of, unsafe.Pointer(&[2]uint64{first | second<<width, second}), false)
+		}
+	}
+	whole := func() dtype.Scalar { return dtype.FromInt(random.Int64N(120) - 20) }
+	among := func(odds int, rare ...dtype.Scalar) func() dtype.Scalar {
+		return func() dtype.Scalar {
+			if random.IntN(odds) == 0 {
+				return rare[random.IntN(len(rare))]
+			}
+			return whole()
+		}
+	}
+	zero, nan := dtype.FromFloat(math.Copysign(0, -1)), dtype.FromFloat(math.NaN())
+	all := []flavour{
+		{"ties", whole, 1, false},
+		{"zeros", func() dtype.Scalar { return dtype.FromFloat(float64(random.IntN(2)*2-1) * float64(random.IntN(99)/98)) }, 1, false},
+		{"limits", among(150, dtype.FromFloat(math.Inf(1)), dtype.FromFloat(math.Inf(-1)), zero), 1, !of.IsInexact() && width == 64},
+		{"any bits", fromBits(random.Uint64), float64(top), of.IsInexact()},
+	}
+	if of == dtype.Bool {
+		return all[:2]
+	} else if !of.IsInexact() {
+		return all
+	}
+	infinity := dtype.FromFloat(math.Inf(1)).As(part).Bits[0]
+	leastNormal := infinity & -infinity
+	return append(all,
+		flavour{"some NaN", among(200, nan), 1, false},
+		flavour{"much NaN", among(2, nan), 1, false},
+		flavour{"subnormal", fromBits(func() uint64 { return random.Uint64N(leastNormal) }), dtype.Load(part, unsafe.Pointer(&leastNormal), false).Float(), false},
+		flavour{"huge", fromBits(func() uint64 { return infinity - 1 - random.Uint64N(8*leastNormal) }), 1, of != part},
+		flavour{"offset", func() dtype.Scalar { return dtype.FromFloat(1000 + random.NormFloat64()) }, 1, false},
+	)
+}
+
+func isQuantile(op ops.Op) bool { return op > ops.Median && op <= ops.NanPercentile && op != ops.NanMedian }
+
+func rounds(op ops.Op) bool {
+	return op <= ops.Std || op >= ops.NanSum && op <= ops.NanStd || op == ops.LogSumExp
+}
+
+// varied gives a call options at random. An operation refuses those that it does not take.
+func varied(random *rand.Rand, op ops.Op, input, mask *array.View, axis int) ops.Args {
+	args, length := ops.Args{Op: op, Input: *input, Axes: []int{axis}}, input.Shape[axis]
+	switch other := random.IntN(2) == 0; {
+	case isQuantile(op):
+		args.Ranks = vectorOf(dtype.Float64, []float64{0.3, 0.9, 0.01, 0.5, 0.6, 0.7}[:1+random.IntN(6)]...)
+		args.Variant = []string{"linear", "midpoint", "lower"}[random.IntN(3)]
+	case op == ops.TopK:
+		args.N, args.Sorted, args.Variant = 1+random.IntN(length)>>random.IntN(10), true, []string{"largest", "smallest"}[random.IntN(2)]
+	case op == ops.NthElement || op == ops.ArgNthElement:
+		args.N, args.Reverse = random.IntN(length), other
+	case op == ops.Partition || op == ops.ArgPartition:
+		args.Ranks = vectorOf(dtype.Int64, []int{length / 2, random.IntN(length)}[:1+random.IntN(2)]...)
+	case (op == ops.IsMin || op == ops.IsMax) && other:
+		args.Variant = "all"
+	case (rounds(op) && op != ops.LogSumExp || op == ops.Any || op == ops.All) && other:
+		args.Where = *mask
+	case (op == ops.Min || op == ops.NanMax) && other:
+		args.Where, args.Initial = *mask, vectorOf(dtype.Int64, 1)
+		args.Initial.Shape, args.Initial.Strides = nil, nil
+	}
+	return args
+}
+
+// digest replaces a partition, whose arrangement may depend on the tier, with sums of the bits of the values
+// before, at and after the middle of each slice.
+func digest(args *ops.Args, result *array.View) array.View {
+	axis, input := args.Axes[0], &args.Input
+	sums := make([]uint64, 3*input.Shape[1-axis])
+	for index := range indices(input.Shape) {
+		value, side := elementAt(result, index), min(max(index[axis]-input.Shape[axis]/2, -1), 1)
+		if args.Op == ops.ArgPartition {
+			place := [2]int(index)
+			place[axis] = int(uint(value.Int()) % uint(input.Shape[axis]))
+			value = elementAt(input, place[:])
+		}
+		if x := value.Float(); x == x && x != 0 {
+			sums[3*index[1-axis]+1+side] += math.Float64bits(x)
+		}
+	}
+	return vectorOf(dtype.Uint64, sums...)
+}
+
+func TestTiersAgreeOnReductionsAndSelections(t *testing.T) {
+	random, call, accepted := rand.New(rand.NewPCG(1, 2)), new(ops.Call), map[ops.Op]bool{}
 	for of := dtype.Bool; of < dtype.Count; of++ {
-		for _, nanRate := range []float64{0, 0.02} {
-			value := wholeNumbers(nanRate)
-			input := filled(t, of, 19, 135, func() dtype.Scalar { return value(random) })
-			mask := filled(t, dtype.Bool, 19, 135, func() dtype.Scalar { return dtype.FromInt(random.Int64N(5)) })
-			for op := range ops.OpCount {
-				if op >= ops.TopK && op <= ops.Evaluate || nanRate > 0 && !of.IsInexact() {
-					continue
-				}
-				for form := range 4 {
-					args := ops.Args{Op: op, Input: input, Axes: []int{form % 2}}
-					if form >= 2 {
-						args.Where = mask
+		for i, flavour := range flavours(random, of) {
+			shapes := [][2]int{{19, 135}, {70 + random.IntN(9), 2 + random.IntN(15)}, {2 + random.IntN(8), 300 + random.IntN(64)}, {33, 20 + random.IntN(45)}}
+			if i == int(of)%4 && !testing.Short() {
+				shapes = append(shapes, [2]int{1, 34_001}) // read as several streams, and selected by brackets
+			}
+			for _, shape := range shapes {
+				input := filled(t, of, shape[0], shape[1], flavour.value)
+				mask := filled(t, dtype.Bool, shape[0], shape[1], func() dtype.Scalar { return dtype.FromInt(random.Int64N(5)) })
+				for op := range ops.OpCount {
+					for axis := range 2 {
+						if op == ops.Evaluate || rounds(op) && flavour.cancels || shape[axis] == 1 || testing.Short() && random.IntN(6) > 0 {
+							continue
+						}
+						args := varied(random, op, &input, &mask, axis)
+						name := fmt.Sprintf("%s of %s %v (%s) along %d, where %t", op, of, shape, flavour.name, axis, args.Where.Given())
+						call.Args = args
+						results := onEachTier(t, name, call)
+						if op == ops.Partition || op == ops.ArgPartition {
+							for _, result := range results {
+								result[0] = digest(&args, &result[0])
+							}
+						}
+						allowed := math.SmallestNonzeroFloat64 // either zero may be selected
+						if rounds(op) {
+							allowed = 64
+						} else if isQuantile(op) {
+							allowed = 2
+						}
+						compareTiers(t, name, results, allowed, flavour.floor)
+						accepted[op] = accepted[op] || results != nil
 					}
-					if op > ops.Median && op <= ops.NanPercentile && op != ops.NanMedian {
-						args.Ranks = quartiles
-					}
-					results := onEachTier(t, func() *ops.Call { return &ops.Call{Args: args} })
-					compareTiers(t, fmt.Sprintf("%s of %s, form %d,", op, of, form), results, 64, 1)
-					ran[op] = ran[op] || results != nil
 				}
 			}
 		}
 	}
-	for op, accepted := range ran {
-		if !accepted {
+	for op := range ops.OpCount {
+		if !accepted[op] && op != ops.Evaluate {
 			t.Errorf("%s refused every case", op)
-		}
-	}
-}
-
-var realFunctions = map[string]func(a, b float64) float64{
-	"add": func(a, b float64) float64 { return a + b }, "multiply": func(a, b float64) float64 { return a * b },
-	"divide": func(a, b float64) float64 { return a / b }, "power": math.Pow,
-	"sqrt": unary(math.Sqrt), "rint": unary(math.RoundToEven), "floor": unary(math.Floor), "sin": unary(math.Sin),
-	"cos": unary(math.Cos), "exp": unary(math.Exp), "exp2": unary(math.Exp2), "log": unary(math.Log), "log2": unary(math.Log2),
-}
-
-func unary(f func(float64) float64) func(a, b float64) float64 {
-	return func(a, _ float64) float64 { return f(a) }
-}
-
-func evaluation(t *testing.T, steps []expr.Call, operands ...array.View) func() *ops.Call {
-	return func() *ops.Call {
-		call := &ops.Call{Args: ops.Args{Op: ops.Evaluate}}
-		if err := call.NewFormula(len(operands), steps); err != nil {
-			t.Fatal(err)
-		}
-		call.Formula.WhereCall = -1
-		for i, operand := range operands {
-			call.Formula.Operands[i] = ops.Operand{View: operand}
-		}
-		return call
-	}
-}
-
-// assorted gives ties, halves, zeros and values that are not finite, among ordinary ones.
-func assorted(random *rand.Rand, of dtype.Type) func() dtype.Scalar {
-	special := []float64{0, 1, 2, 2.5, -0.5, math.Inf(1), math.Inf(-1), math.NaN()}
-	part := func() float64 {
-		if random.IntN(3) == 0 {
-			return special[random.IntN(len(special))]
-		}
-		return 4 * random.NormFloat64()
-	}
-	return func() dtype.Scalar {
-		if !of.IsInexact() && random.IntN(2) == 0 {
-			return dtype.FromInt(int64(random.Uint64()))
-		}
-		return dtype.Scalar{Bits: [2]uint64{math.Float64bits(part()), math.Float64bits(part())}, Type: dtype.Complex128}
-	}
-}
-
-func TestEveryElementwiseFunctionAgreesBetweenTiers(t *testing.T) {
-	const length = 203
-	random := rand.New(rand.NewPCG(1, 2))
-	for of := dtype.Bool; of < dtype.Count; of++ {
-		a, b := filled(t, of, 1, length, assorted(random, of)), filled(t, of, 1, length, assorted(random, of))
-		tolerance := filled(t, dtype.Float32, 1, 1, func() dtype.Scalar { return dtype.FromFloat(0.25) })
-		for function := range expr.FunctionCount {
-			step, name := expr.Call{Function: int32(function), Args: [expr.MaxArgs]int32{0, 1, 0}}, function.String()
-			if name == "isclose" {
-				step.Args = [expr.MaxArgs]int32{0, 1, 2, 2, 2}
-			}
-			results := onEachTier(t, evaluation(t, []expr.Call{step}, a, b, tolerance))
-			compareTiers(t, name+" of "+of.String(), results, 4, 0x1p-100)
-			if results == nil && of == dtype.Int8 && name != "astype" && name != "power" {
-				t.Errorf("%s refused int8", name)
-			}
-			if definition := realFunctions[name]; definition != nil && of.Class() == dtype.Real {
-				for index := range indices(a.Shape) {
-					x, y := elementAt(&a, index).Float(), elementAt(&b, index).Float()
-					if got, want := elementAt(results[0], index), dtype.FromFloat(definition(x, y)).As(of); !near(got, want, 16, 1) {
-						t.Errorf("%s of %s %v and %v is %v, not %v", name, of, x, y, got.Float(), want.Float())
-					}
-				}
-			}
-		}
-	}
-}
-
-func TestEveryCastEqualsTheScalarOne(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for from := dtype.Bool; from < dtype.Count; from++ {
-		tame := assorted(random, from)
-		input := filled(t, from, 1, 203, func() dtype.Scalar {
-			if bits := [2]uint64{random.Uint64(), random.Uint64()}; bits[1]%2 == 0 && from != dtype.Bool {
-				return dtype.Load(from, unsafe.Pointer(&bits), false)
-			}
-			return tame()
-		})
-		for to := dtype.Bool; to < dtype.Count; to++ {
-			results := onEachTier(t, evaluation(t, []expr.Call{{Function: int32(expr.Named("astype")), Dtype: int32(to)}}, input))
-			for i, tier := range tiers {
-				for index := range indices(input.Shape) {
-					if got, want := elementAt(results[i], index), elementAt(&input, index).As(to); !sameValue(got, want) {
-						t.Fatalf("%s to %s at %v is %x on %s, not %x", from, to, index, got.Bits, tier, want.Bits)
-					}
-				}
-			}
-		}
-	}
-}
-
-// Arm's compiler would contract a product and a sum into one rounding if the loops let it.
-func TestEachStepRoundsAlone(t *testing.T) {
-	for of, small := range map[dtype.Type]float64{dtype.Float32: 0x1p-13, dtype.Float64: 0x1p-28} {
-		x := filled(t, of, 1, 67, func() dtype.Scalar { return dtype.FromFloat(1 + small) })
-		y := filled(t, of, 1, 67, func() dtype.Scalar { return dtype.FromFloat(-1 - 2*small) })
-		steps := []expr.Call{{Function: int32(expr.Named("multiply"))}, {Function: int32(expr.Named("add")), Args: [expr.MaxArgs]int32{2, 1}}}
-		results := onEachTier(t, evaluation(t, steps, x, y))
-		for i, tier := range tiers {
-			if row := rowsOf(results[i])[0]; !sameFloats(row, make([]float64, len(row))) {
-				t.Errorf("x*x + y in %s is %v on %s, not 0", of, row, tier)
-			}
 		}
 	}
 }
