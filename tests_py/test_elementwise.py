@@ -184,6 +184,43 @@ def test_broadcasting_in_every_layout(nf, shapes, dtypes, request):
 
 
 @pytest.mark.host_only
+@pytest.mark.every_tier
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4", "f8", "c16"])
+def test_rows_of_every_length_leave_their_neighbours_alone(nf, dtype):
+    for rows, width in [(700, 2), (400, 5), (90, 16), (70, 47), (33, 130), (19, 601), (3, 4200)]:
+        a, b = sample(dtype, (rows, width), "ties"), sample(dtype, (rows, width), "ties", seed=1)
+        seconds = [b, b[0], b[:, :1], b[::-1], b[:, ::-1], np.asfortranarray(b)]
+        for second, in_place, margin in itertools.product(seconds, [False, True], [0, 1]):
+            frame, wanted = (np.pad(a, [(1, 1), (margin, margin)]) for _ in range(2))
+            inside = np.s_[1:-1, margin : margin + width]
+            nf.add(frame[inside] if in_place else a, second, out=frame[inside])
+            wanted[inside] = a + second
+            assert bits(frame) == bits(wanted)
+
+
+@pytest.mark.host_only
+def test_small_calls_do_not_mistake_one_another(nf):
+    a = np.arange(1, 8, dtype="u1")
+    seconds = [
+        *range(40),
+        2.0,
+        2.5,
+        -0.0,
+        0.0,
+        300,
+        True,
+        np.int64(2),
+        np.float32(2),
+        np.array(2),
+        a,
+        a[::-1],
+    ]
+    for _, name, second in itertools.product(range(2), ["multiply", "less", "power"], seconds):
+        check(nf, name, a, second)
+    assert [np.signbit(nf.multiply(a, zero)).all() for zero in (0.0, -0.0)] == [False, True]
+
+
+@pytest.mark.host_only
 def test_a_result_lies_in_memory_as_numpys_does(nf):
     c = sample("f4", (4, 5, 6))
     f, turned = np.asfortranarray(c), c.transpose(1, 2, 0).copy().transpose(2, 0, 1)

@@ -336,3 +336,36 @@ def kilobytes_for_two_gigabytes():
 @pytest.mark.host_only
 def test_two_gigabytes_take_no_temporaries():
     assert int(run_fresh(kilobytes_for_two_gigabytes, NDFOLD_NUM_THREADS="2")) < (10 + 4) << 10
+
+
+def test_small_parts_of_an_expression_give_the_same_bits(nf):
+    a, weights = sample("f4", (300, 200)), sample("f2", 200)
+
+    def scaled(a, weights):
+        norms = nf.sqrt(nf.sum(nf.square(a), axis=1, keepdims=True))
+        terms = nf.multiply(nf.divide(a, norms), nf.exp(weights))
+        return terms, nf.max(terms, axis=0), nf.add(norms, 1)
+
+    fused = nf.fuse(scaled)
+    for x in (a, a + 1):
+        assert bits(fused(x, weights)) == bits(scaled(x, weights))
+
+
+@pytest.mark.host_only
+def test_dask_arrays_stay_lazy(nf):
+    da = pytest.importorskip("dask.array")
+    a, row = sample("f4", (40, 30)), sample("i2", 30)
+    functions = [
+        lambda a, row: nf.exp(a),
+        lambda a, row: nf.clip(row, 0.5, a),
+        lambda a, row: nf.add(a, [1] * 30, where=row > 0),
+        nf.fuse(lambda a, row: nf.argmax(abs(a - row), axis=0)),
+        nf.fuse(lambda a, row: nf.max(a * 2, axis=1, where=a < row, initial=0)),
+        nf.fuse(lambda a, row: a - nf.median(-a, axis=1, keepdims=True)),
+    ]
+    for function, other in itertools.product(functions, [row, da.from_array(row, 11)]):
+        result, wanted = function(da.from_array(a, (13, 7)), other), function(a, row)
+        assert (type(result), result.dtype) == (da.Array, wanted.dtype)
+        assert_same(result.compute(), wanted)
+    with pytest.raises(TypeError, match="out"):
+        nf.abs(da.from_array(a), out=a)

@@ -21,7 +21,8 @@ def dispatch(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     if (result := _fuse.intercept(function, arguments)) is not NotImplemented:
         return result
     a = arguments["a"]
-    if isinstance(a, getattr(sys.modules.get("dask.array"), "Array", ())):
+    lazy = getattr(sys.modules.get("dask.array"), "Array", ())
+    if lazy and any(isinstance(array, lazy) for array in _inputs_of(arguments)):
         return importlib.import_module("ndfold._dask").call(function, arguments)
     for array in (*a[1], arguments.get("out")) if type(a) is _native.Expression else (a,):
         if library := _cuda.gpu_library(array):

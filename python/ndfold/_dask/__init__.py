@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from ndfold._dask import marks, ranks, reductions, top
+from ndfold._dask import expressions, marks, ranks, reductions, top
 from ndfold._dask.job import Job
+from ndfold._native import Expression
 
 _PLANS: dict[str, Callable[[Job], Any]] = {
     **dict.fromkeys(["median", "quantile", "percentile", "nth_element"], ranks.select),
@@ -18,4 +19,8 @@ _PLANS: dict[str, Callable[[Job], Any]] = {
 
 def call(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     """Check the arguments now, and return the lazy result."""
+    if function.__name__ == "evaluate":
+        return expressions.lazy(arguments.pop("a"), **arguments)
+    if type(arguments["a"]) is Expression:
+        arguments = expressions.lazy_arguments(arguments)
     return _PLANS.get(function.__name__.removeprefix("nan"), reductions.reduce)(Job(function, arguments))

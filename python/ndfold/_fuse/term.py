@@ -3,7 +3,6 @@
 import functools
 import itertools
 import struct
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from ndfold._dtypes import supported
 from ndfold._tensors import numpy_dtype
 from ndfold._types import Out
 
-_STEP = struct.Struct("7i")  # an ndfold_step
+STEP = struct.Struct("7i")  # an ndfold_step
 _serials = itertools.count()
 
 
@@ -60,8 +59,8 @@ class Flat(NamedTuple):
     leaves: list[Leaf]
     where_step: int
 
-    def argument(self, convert: Callable[[Any], Any] = lambda value: value) -> Any:
-        values = tuple(convert(leaf.value) for leaf in self.leaves)
+    def argument(self) -> Any:
+        values = tuple(leaf.value for leaf in self.leaves)
         return _native.Expression((self.steps, values, self.where_step)) if self.steps else values[0]
 
 
@@ -83,7 +82,7 @@ def flatten(root: Term, mask: Step | None = None) -> Flat:
     leaves = [term for term in terms if isinstance(term, Leaf)]
     steps = [term for term in terms if isinstance(term, Step)]
     numbers = {term: i for i, term in enumerate([None, *leaves, *steps], -1)}
-    packed = (_STEP.pack(s.function, s.dtype, *[*map(numbers.get, s.args), 0, 0, 0, 0][:5]) for s in steps)
+    packed = (STEP.pack(s.function, s.dtype, *[*map(numbers.get, s.args), 0, 0, 0, 0][:5]) for s in steps)
     return Flat(b"".join(packed), leaves, steps.index(mask) + 1 if mask else 0)
 
 
@@ -98,7 +97,7 @@ def one_step(name: str, values: list[Any], absent: list[bool], dtype: Any) -> An
 def _packed_step(name: str, dtype: int, *absent: bool) -> bytes:
     numbers = itertools.count()
     args = [-1 if gone else next(numbers) for gone in absent]
-    return _STEP.pack(_native.FUNCTIONS[name], dtype, *[*args, 0, 0, 0, 0][:5])
+    return STEP.pack(_native.FUNCTIONS[name], dtype, *[*args, 0, 0, 0, 0][:5])
 
 
 def shape_of(term: Term) -> tuple[int, ...]:
@@ -106,7 +105,7 @@ def shape_of(term: Term) -> tuple[int, ...]:
 
 
 def shapes_within(root: Term) -> dict[Term, tuple[int, ...]]:
-    """Give each part of a term the longest lengths among its operands. The core checks that they broadcast."""
+    """Give each part of a term its operands' longest lengths. The core checks that they broadcast."""
     shapes: dict[Term, tuple[int, ...]] = {}
     for term in sorted(_in_order([root]), key=lambda term: isinstance(term, Step)):
         if isinstance(term, Leaf):
@@ -118,8 +117,14 @@ def shapes_within(root: Term) -> dict[Term, tuple[int, ...]]:
 
 
 def dtype_of(term: Term) -> np.dtype[Any]:
-    """Ask the core, by evaluating the term on no elements."""
-    dtype: np.dtype[Any] = evaluate(flatten(term).argument(_emptied)).dtype
+    flat = flatten(term)
+    return dtype_of_expression(flat.steps, [leaf.value for leaf in flat.leaves])
+
+
+def dtype_of_expression(steps: bytes, operands: list[Any]) -> np.dtype[Any]:
+    """Ask the core, by evaluating the steps on no elements."""
+    emptied = tuple(map(_emptied, operands))
+    dtype: np.dtype[Any] = evaluate(_native.Expression((steps, emptied, 0)) if steps else emptied[0]).dtype
     return dtype
 
 

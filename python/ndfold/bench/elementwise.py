@@ -1,4 +1,4 @@
-"""Three families: single element-wise operations and casts, fused expressions, and small single operations."""
+"""Three families: single element-wise operations and casts, fused expressions, and small calls."""
 
 import itertools
 from collections.abc import Sequence

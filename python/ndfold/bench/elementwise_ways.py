@@ -151,7 +151,7 @@ def _jax(case: Case, a: Array) -> Iterator[Call]:
 
 # numexpr's text for the part of each job that it can do, and the reduction that NumPy adds. Its own
 # reductions run on one thread, and are slower than that.
-_NUMEXPR = {
+_NUMEXPR: dict[str, tuple[str, Callable[..., Any] | None]] = {
     **{name: (f"{name}(a)", None) for name in ("abs", "sqrt", "floor", "sin", "cos", "exp", "log", "log2")},
     **{"add": ("a + b", None), "subtract": ("a - b", None), "multiply": ("a * b", None)},
     **{"divide": ("a / b", None), "power": ("a ** b", None), "less": ("a < b", None)},
