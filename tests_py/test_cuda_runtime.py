@@ -281,3 +281,8 @@ def test_the_caller_s_context_is_left_as_it_was():
 def test_a_bad_tunable_is_named():
     with pytest.raises(ValueError, match=r"no\.such"), tuning({"no.such": 1}):
         pass
+
+
+def test_a_notebook_shows_a_device_array_as_a_table():
+    page = nf.to_device(np.zeros((50, 30), "f4"))._repr_html_()
+    assert all(f"<td>{text}</td>" in page for text in ["(50, 30)", "float32", "6,000", "cuda:0"])

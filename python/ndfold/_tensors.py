@@ -19,7 +19,10 @@ def numpy_dtype(dtype: Any) -> Any:
     """Translate a dtype of PyTorch's or pandas', and leave any other as it is."""
     if not _library(dtype, "torch", "dtype"):
         return getattr(dtype, "numpy_dtype", dtype)
-    name = str(dtype).removeprefix("torch.")
+    return dtype_named(str(dtype).removeprefix("torch."))
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
     return np.dtype(importlib.import_module("ml_dtypes").bfloat16 if name == "bfloat16" else name)
 
 

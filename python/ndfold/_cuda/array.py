@@ -1,6 +1,5 @@
 """ndfold's own array in GPU memory."""
 
-import importlib
 import math
 import os
 import sys
@@ -14,6 +13,7 @@ from ndfold._cuda import runtime
 from ndfold._cuda.keeper import extent, keeper
 from ndfold._cuda.runtime import LEGACY_STREAM
 from ndfold._native import Span
+from ndfold._tensors import dtype_named
 
 DLPACK_CUDA, DLPACK_CUDA_MANAGED = 2, 13
 Shape = tuple[int, ...]
@@ -43,10 +43,6 @@ class Memory:
             runtime.command("free", self.ordinal, LEGACY_STREAM, self.address)
 
 
-def numpy_dtype(name: str) -> np.dtype[Any]:
-    return np.dtype(importlib.import_module("ml_dtypes").bfloat16 if name == "bfloat16" else name)
-
-
 def byte_size(shape: Shape, dtype: str) -> int:
     return math.prod(shape) * (2 if dtype == "bfloat16" else np.dtype(dtype).itemsize)
 
@@ -74,7 +70,7 @@ class DeviceArray:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return numpy_dtype(self._span.layout[2])
+        return dtype_named(self._span.layout[2])
 
     @property
     def device(self) -> str:
@@ -142,7 +138,7 @@ def download(span: Span) -> NDArray[Any]:
     low, size = extent(span)
     host = np.empty(size, np.uint8)
     runtime.command("copy", span.ordinal, span.stream, host.ctypes.data, span.address + low, size)
-    return np.ndarray(shape, numpy_dtype(dtype), host, -low, [stride * span.itemsize for stride in strides])
+    return np.ndarray(shape, dtype_named(dtype), host, -low, [stride * span.itemsize for stride in strides])
 
 
 def upload(values: NDArray[Any], ordinal: int) -> DeviceArray:

@@ -9,7 +9,7 @@ from ndfold._cuda.array import DLPACK_CUDA, DLPACK_CUDA_MANAGED, DeviceArray, Sh
 from ndfold._cuda.keeper import keeper
 from ndfold._cuda.runtime import LEGACY_STREAM
 from ndfold._native import Span, span_from_capsule
-from ndfold._tensors import prepare_torch_out
+from ndfold._tensors import dtype_named, prepare_torch_out
 
 
 class Library:
@@ -109,7 +109,7 @@ class _CuPy(_Allocating):
         return span_from_capsule(array.__dlpack__(stream=-1), stream)
 
     def allocate(self, like: Any, ordinal: int, shape: Shape, strides: Shape, dtype: str) -> tuple[Any, int]:
-        element = own.numpy_dtype(dtype)
+        element = dtype_named(dtype)
         with like.device:
             memory = self.cupy.cuda.alloc(own.byte_size(shape, dtype))
             return self.cupy.ndarray(
