@@ -219,7 +219,10 @@ type pieceSpace struct {
 var workers = sync.Pool{New: func() any { return newWorker() }}
 
 func newWorker() *worker {
-	return &worker{reader: tile.NewBuffer(), writer: tile.NewBuffer(), piece: new(pieceSpace), random: kernel.Random(rand.Uint64())}
+	w := &worker{reader: tile.NewBuffer(), writer: tile.NewBuffer(), piece: new(pieceSpace), random: kernel.Random(rand.Uint64())}
+	p := &w.places
+	p.ranks, p.slots, p.weights = resized(p.ranks, 1), resized(p.slots, 1), resized(p.weights, 1)
+	return w
 }
 
 func (w *worker) join(c *call) {

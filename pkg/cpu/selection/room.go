@@ -67,7 +67,8 @@ func (r *room) release(c *call) {
 // resized returns s with length n, and no matter what in it.
 func resized[T any](s []T, n int) []T {
 	if cap(s) < n {
-		return make([]T, n)
+		// Small allocations of different threads would share a cache line.
+		return make([]T, n, max(n, 16))
 	}
 	return s[:n]
 }

@@ -97,8 +97,12 @@ func sift_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i8_i32_avx512(s.Cuts[i]), i32.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i8_i32_avx512 {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i8_i32_avx512; i += stretch_i8_i32_avx512 {
+		ahead.Step()
+		out = siftWindow_i8_i32_avx512(out, unsafe.Add(src, i*i8.Size), c, (*[3]cut_i8_i32_avx512)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i8_i32_avx512 {
 		ahead.Step()
 		out = siftStretch_i8_i32_avx512(out, unsafe.Add(src, i*i8.Size), min(n-i, stretch_i8_i32_avx512), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -107,6 +111,90 @@ func sift_i8_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 	}
 	archsimd.ClearAVXUpperBits()
 	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftWindow_i8_i32_avx512(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i8_i32_avx512) unsafe.Pointer {
+	magnitude, bias, truth := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i32.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i8_i32_avx512*i8.Size); src != end; src = unsafe.Add(src, stride_i8_i32_avx512*i8.Size) {
+		switch {
+		default:
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 0*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 1*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 2*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 3*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+		}
+	}
+	kept := splat_i8_i32_avx512(int64(uintptr(out)-uintptr(start))/i32.Size).IfElse(i32.Prefix(1), i32.Vec{})
+	cuts[1].below = below_1.Add(below_0.Sub(cuts[0].below).Add(kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i8_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i8_i32_avx512) unsafe.Pointer {
@@ -691,8 +779,12 @@ func sift_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i16_i32_avx512(s.Cuts[i]), i32.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i16_i32_avx512 {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i16_i32_avx512; i += stretch_i16_i32_avx512 {
+		ahead.Step()
+		out = siftWindow_i16_i32_avx512(out, unsafe.Add(src, i*i16.Size), c, (*[3]cut_i16_i32_avx512)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i16_i32_avx512 {
 		ahead.Step()
 		out = siftStretch_i16_i32_avx512(out, unsafe.Add(src, i*i16.Size), min(n-i, stretch_i16_i32_avx512), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -701,6 +793,90 @@ func sift_i16_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 	}
 	archsimd.ClearAVXUpperBits()
 	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftWindow_i16_i32_avx512(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i16_i32_avx512) unsafe.Pointer {
+	magnitude, bias, truth := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i32.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i16_i32_avx512*i16.Size); src != end; src = unsafe.Add(src, stride_i16_i32_avx512*i16.Size) {
+		switch {
+		default:
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 0*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 1*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 2*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 3*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+		}
+	}
+	kept := splat_i16_i32_avx512(int64(uintptr(out)-uintptr(start))/i32.Size).IfElse(i32.Prefix(1), i32.Vec{})
+	cuts[1].below = below_1.Add(below_0.Sub(cuts[0].below).Add(kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i16_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i16_i32_avx512) unsafe.Pointer {
@@ -1285,8 +1461,12 @@ func sift_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i32_i32_avx512(s.Cuts[i]), i32.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i32_i32_avx512 {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i32_i32_avx512; i += stretch_i32_i32_avx512 {
+		ahead.Step()
+		out = siftWindow_i32_i32_avx512(out, unsafe.Add(src, i*i32.Size), c, (*[3]cut_i32_i32_avx512)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i32_i32_avx512 {
 		ahead.Step()
 		out = siftStretch_i32_i32_avx512(out, unsafe.Add(src, i*i32.Size), min(n-i, stretch_i32_i32_avx512), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -1295,6 +1475,90 @@ func sift_i32_i32_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 	}
 	archsimd.ClearAVXUpperBits()
 	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftWindow_i32_i32_avx512(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i32_i32_avx512) unsafe.Pointer {
+	magnitude, bias, truth := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i32.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i32_i32_avx512*i32.Size); src != end; src = unsafe.Add(src, stride_i32_i32_avx512*i32.Size) {
+		switch {
+		default:
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 0*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 1*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 2*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+				}(src, 3*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x16()), below_2.Sub(at_2.Greater(v).ToInt32x16())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+		}
+	}
+	kept := splat_i32_i32_avx512(int64(uintptr(out)-uintptr(start))/i32.Size).IfElse(i32.Prefix(1), i32.Vec{})
+	cuts[1].below = below_1.Add(below_0.Sub(cuts[0].below).Add(kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i32_i32_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i32_i32_avx512) unsafe.Pointer {
@@ -1879,8 +2143,12 @@ func sift_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i64_i64_avx512(s.Cuts[i]), i64.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i64_i64_avx512 {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i64_i64_avx512; i += stretch_i64_i64_avx512 {
+		ahead.Step()
+		out = siftWindow_i64_i64_avx512(out, unsafe.Add(src, i*i64.Size), c, (*[3]cut_i64_i64_avx512)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i64_i64_avx512 {
 		ahead.Step()
 		out = siftStretch_i64_i64_avx512(out, unsafe.Add(src, i*i64.Size), min(n-i, stretch_i64_i64_avx512), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -1889,6 +2157,90 @@ func sift_i64_i64_avx512(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ke
 	}
 	archsimd.ClearAVXUpperBits()
 	return int((uintptr(out) - uintptr(keys)) / i64.Size)
+}
+
+func siftWindow_i64_i64_avx512(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i64_i64_avx512) unsafe.Pointer {
+	magnitude, bias, truth := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i64.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i64_i64_avx512*i64.Size); src != end; src = unsafe.Add(src, stride_i64_i64_avx512*i64.Size) {
+		switch {
+		default:
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+				}(src, 0*i64.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt64x8()), below_2.Sub(at_2.Greater(v).ToInt64x8())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+				}(src, 1*i64.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt64x8()), below_2.Sub(at_2.Greater(v).ToInt64x8())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+				}(src, 2*i64.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt64x8()), below_2.Sub(at_2.Greater(v).ToInt64x8())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+					}
+					return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+				}(src, 3*i64.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt64x8()), below_2.Sub(at_2.Greater(v).ToInt64x8())
+				set := uint(at_1.Greater(v).ToBits()) ^ uint(under.ToBits())
+				i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+		}
+	}
+	kept := splat_i64_i64_avx512(int64(uintptr(out)-uintptr(start))/i64.Size).IfElse(i64.Prefix(1), i64.Vec{})
+	cuts[1].below = below_1.Add(below_0.Sub(cuts[0].below).Add(kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i64_i64_avx512(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i64_i64_avx512) unsafe.Pointer {

@@ -97,8 +97,12 @@ func sift_i8_i32_neon(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kerne
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i8_i32_neon(s.Cuts[i]), i32.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i8_i32_neon {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i8_i32_neon; i += stretch_i8_i32_neon {
+		ahead.Step()
+		out = siftWindow_i8_i32_neon(out, unsafe.Add(src, i*i8.Size), c, (*[3]cut_i8_i32_neon)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i8_i32_neon {
 		ahead.Step()
 		out = siftStretch_i8_i32_neon(out, unsafe.Add(src, i*i8.Size), min(n-i, stretch_i8_i32_neon), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -107,6 +111,90 @@ func sift_i8_i32_neon(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kerne
 	}
 	i32.Leave()
 	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftWindow_i8_i32_neon(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i8_i32_neon) unsafe.Pointer {
+	magnitude, bias, truth := splat_i8_i32_neon(c.Magnitude), splat_i8_i32_neon(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i32.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i8_i32_neon*i8.Size); src != end; src = unsafe.Add(src, stride_i8_i32_neon*i8.Size) {
+		switch {
+		default:
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i8_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 0*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i8_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 1*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i8_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 2*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i8_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 3*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+		}
+	}
+	kept := splat_i8_i32_neon(int64(uintptr(out)-uintptr(start)) / i32.Size).And(i32.Prefix(1).ToInt32x4())
+	cuts[1].below = below_1.Add(below_0.Sub(cuts[0].below).Add(kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i8_i32_neon(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i8_i32_neon) unsafe.Pointer {
@@ -691,8 +779,12 @@ func sift_i16_i32_neon(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i16_i32_neon(s.Cuts[i]), i32.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i16_i32_neon {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i16_i32_neon; i += stretch_i16_i32_neon {
+		ahead.Step()
+		out = siftWindow_i16_i32_neon(out, unsafe.Add(src, i*i16.Size), c, (*[3]cut_i16_i32_neon)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i16_i32_neon {
 		ahead.Step()
 		out = siftStretch_i16_i32_neon(out, unsafe.Add(src, i*i16.Size), min(n-i, stretch_i16_i32_neon), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -701,6 +793,90 @@ func sift_i16_i32_neon(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 	}
 	i32.Leave()
 	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftWindow_i16_i32_neon(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i16_i32_neon) unsafe.Pointer {
+	magnitude, bias, truth := splat_i16_i32_neon(c.Magnitude), splat_i16_i32_neon(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i32.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i16_i32_neon*i16.Size); src != end; src = unsafe.Add(src, stride_i16_i32_neon*i16.Size) {
+		switch {
+		default:
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i16_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 0*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i16_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 1*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i16_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 2*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i16_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 3*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+		}
+	}
+	kept := splat_i16_i32_neon(int64(uintptr(out)-uintptr(start)) / i32.Size).And(i32.Prefix(1).ToInt32x4())
+	cuts[1].below = below_1.Add(below_0.Sub(cuts[0].below).Add(kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i16_i32_neon(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i16_i32_neon) unsafe.Pointer {
@@ -1285,8 +1461,12 @@ func sift_i32_i32_neon(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i32_i32_neon(s.Cuts[i]), i32.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i32_i32_neon {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i32_i32_neon; i += stretch_i32_i32_neon {
+		ahead.Step()
+		out = siftWindow_i32_i32_neon(out, unsafe.Add(src, i*i32.Size), c, (*[3]cut_i32_i32_neon)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i32_i32_neon {
 		ahead.Step()
 		out = siftStretch_i32_i32_neon(out, unsafe.Add(src, i*i32.Size), min(n-i, stretch_i32_i32_neon), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -1295,6 +1475,90 @@ func sift_i32_i32_neon(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 	}
 	i32.Leave()
 	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftWindow_i32_i32_neon(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i32_i32_neon) unsafe.Pointer {
+	magnitude, bias, truth := splat_i32_i32_neon(c.Magnitude), splat_i32_i32_neon(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i32.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i32_i32_neon*i32.Size); src != end; src = unsafe.Add(src, stride_i32_i32_neon*i32.Size) {
+		switch {
+		default:
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i32_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 0*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i32_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 1*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i32_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 2*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = archsimd.BroadcastInt32x4(1).Add(x.Equal(i32.Zero()).ToInt32x4()).ShiftAllLeft(uint64(shift_i32_i32_neon))
+					}
+					return x.Xor(magnitude.And(i32.Zero().Greater(x).ToInt32x4()))
+				}(src, 3*i32.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt32x4()), below_2.Sub(at_2.Greater(v).ToInt32x4())
+				set := i32.Bits(at_1.Greater(v)) ^ i32.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf32[set&i32.AllLanes])).ReshapeToUint32s().BitsToInt32().StoreArray((*[i32.Lanes]i32.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+		}
+	}
+	kept := splat_i32_i32_neon(int64(uintptr(out)-uintptr(start)) / i32.Size).And(i32.Prefix(1).ToInt32x4())
+	cuts[1].below = below_1.Add(below_0.Sub(cuts[0].below).Add(kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i32_i32_neon(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i32_i32_neon) unsafe.Pointer {
@@ -1879,8 +2143,12 @@ func sift_i64_i64_neon(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i64_i64_neon(s.Cuts[i]), i64.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i64_i64_neon {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i64_i64_neon; i += stretch_i64_i64_neon {
+		ahead.Step()
+		out = siftWindow_i64_i64_neon(out, unsafe.Add(src, i*i64.Size), c, (*[3]cut_i64_i64_neon)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i64_i64_neon {
 		ahead.Step()
 		out = siftStretch_i64_i64_neon(out, unsafe.Add(src, i*i64.Size), min(n-i, stretch_i64_i64_neon), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -1889,6 +2157,90 @@ func sift_i64_i64_neon(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 	}
 	i64.Leave()
 	return int((uintptr(out) - uintptr(keys)) / i64.Size)
+}
+
+func siftWindow_i64_i64_neon(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i64_i64_neon) unsafe.Pointer {
+	magnitude, bias, truth := splat_i64_i64_neon(c.Magnitude), splat_i64_i64_neon(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i64.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i64_i64_neon*i64.Size); src != end; src = unsafe.Add(src, stride_i64_i64_neon*i64.Size) {
+		switch {
+		default:
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = archsimd.BroadcastInt64x2(1).Add(x.Equal(i64.Zero()).ToInt64x2()).ShiftAllLeft(uint64(shift_i64_i64_neon))
+					}
+					return x.Xor(magnitude.And(i64.Zero().Greater(x).ToInt64x2()))
+				}(src, 0*i64.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt64x2()), below_2.Sub(at_2.Greater(v).ToInt64x2())
+				set := i64.Bits(at_1.Greater(v)) ^ i64.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf64[set&i64.AllLanes])).ReshapeToUint64s().BitsToInt64().StoreArray((*[i64.Lanes]i64.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = archsimd.BroadcastInt64x2(1).Add(x.Equal(i64.Zero()).ToInt64x2()).ShiftAllLeft(uint64(shift_i64_i64_neon))
+					}
+					return x.Xor(magnitude.And(i64.Zero().Greater(x).ToInt64x2()))
+				}(src, 1*i64.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt64x2()), below_2.Sub(at_2.Greater(v).ToInt64x2())
+				set := i64.Bits(at_1.Greater(v)) ^ i64.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf64[set&i64.AllLanes])).ReshapeToUint64s().BitsToInt64().StoreArray((*[i64.Lanes]i64.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = archsimd.BroadcastInt64x2(1).Add(x.Equal(i64.Zero()).ToInt64x2()).ShiftAllLeft(uint64(shift_i64_i64_neon))
+					}
+					return x.Xor(magnitude.And(i64.Zero().Greater(x).ToInt64x2()))
+				}(src, 2*i64.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt64x2()), below_2.Sub(at_2.Greater(v).ToInt64x2())
+				set := i64.Bits(at_1.Greater(v)) ^ i64.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf64[set&i64.AllLanes])).ReshapeToUint64s().BitsToInt64().StoreArray((*[i64.Lanes]i64.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+			{
+				v := func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = archsimd.BroadcastInt64x2(1).Add(x.Equal(i64.Zero()).ToInt64x2()).ShiftAllLeft(uint64(shift_i64_i64_neon))
+					}
+					return x.Xor(magnitude.And(i64.Zero().Greater(x).ToInt64x2()))
+				}(src, 3*i64.Lanes, truth, magnitude).Add(bias)
+				under := at_0.Greater(v)
+				below_0, below_2 = below_0.Sub(under.ToInt64x2()), below_2.Sub(at_2.Greater(v).ToInt64x2())
+				set := i64.Bits(at_1.Greater(v)) ^ i64.Bits(under)
+				v.ToBits().ReshapeToUint8s().LookupOrZero(archsimd.LoadUint8x16Array(&kernel.Packings.BytesOf64[set&i64.AllLanes])).ReshapeToUint64s().BitsToInt64().StoreArray((*[i64.Lanes]i64.Elem)(out))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+		}
+	}
+	kept := splat_i64_i64_neon(int64(uintptr(out)-uintptr(start)) / i64.Size).And(i64.Prefix(1).ToInt64x2())
+	cuts[1].below = below_1.Add(below_0.Sub(cuts[0].below).Add(kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i64_i64_neon(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i64_i64_neon) unsafe.Pointer {

@@ -94,8 +94,12 @@ func sift_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i8_i32_plain(s.Cuts[i]), i32.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i8_i32_plain {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i8_i32_plain; i += stretch_i8_i32_plain {
+		ahead.Step()
+		out = siftWindow_i8_i32_plain(out, unsafe.Add(src, i*i8.Size), c, (*[3]cut_i8_i32_plain)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i8_i32_plain {
 		ahead.Step()
 		out = siftStretch_i8_i32_plain(out, unsafe.Add(src, i*i8.Size), min(n-i, stretch_i8_i32_plain), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -104,6 +108,90 @@ func sift_i8_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kern
 	}
 	i32.Leave()
 	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftWindow_i8_i32_plain(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i8_i32_plain) unsafe.Pointer {
+	magnitude, bias, truth := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i32.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i8_i32_plain*i8.Size); src != end; src = unsafe.Add(src, stride_i8_i32_plain*i8.Size) {
+		switch {
+		default:
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 0*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 1*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 2*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+					if i8.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 3*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+		}
+	}
+	kept := i32.Keep(i32.Prefix(1), splat_i8_i32_plain(int64(uintptr(out)-uintptr(start))/i32.Size))
+	cuts[1].below = i32.Add(below_1, i32.Add(i32.Sub(below_0, cuts[0].below), kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i8_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i8_i32_plain) unsafe.Pointer {
@@ -688,8 +776,12 @@ func sift_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i16_i32_plain(s.Cuts[i]), i32.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i16_i32_plain {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i16_i32_plain; i += stretch_i16_i32_plain {
+		ahead.Step()
+		out = siftWindow_i16_i32_plain(out, unsafe.Add(src, i*i16.Size), c, (*[3]cut_i16_i32_plain)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i16_i32_plain {
 		ahead.Step()
 		out = siftStretch_i16_i32_plain(out, unsafe.Add(src, i*i16.Size), min(n-i, stretch_i16_i32_plain), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -698,6 +790,90 @@ func sift_i16_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 	}
 	i32.Leave()
 	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftWindow_i16_i32_plain(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i16_i32_plain) unsafe.Pointer {
+	magnitude, bias, truth := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i32.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i16_i32_plain*i16.Size); src != end; src = unsafe.Add(src, stride_i16_i32_plain*i16.Size) {
+		switch {
+		default:
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 0*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 1*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 2*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+					if i16.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 3*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+		}
+	}
+	kept := i32.Keep(i32.Prefix(1), splat_i16_i32_plain(int64(uintptr(out)-uintptr(start))/i32.Size))
+	cuts[1].below = i32.Add(below_1, i32.Add(i32.Sub(below_0, cuts[0].below), kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i16_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i16_i32_plain) unsafe.Pointer {
@@ -1282,8 +1458,12 @@ func sift_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i32_i32_plain(s.Cuts[i]), i32.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i32_i32_plain {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i32_i32_plain; i += stretch_i32_i32_plain {
+		ahead.Step()
+		out = siftWindow_i32_i32_plain(out, unsafe.Add(src, i*i32.Size), c, (*[3]cut_i32_i32_plain)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i32_i32_plain {
 		ahead.Step()
 		out = siftStretch_i32_i32_plain(out, unsafe.Add(src, i*i32.Size), min(n-i, stretch_i32_i32_plain), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -1292,6 +1472,90 @@ func sift_i32_i32_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 	}
 	i32.Leave()
 	return int((uintptr(out) - uintptr(keys)) / i32.Size)
+}
+
+func siftWindow_i32_i32_plain(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i32_i32_plain) unsafe.Pointer {
+	magnitude, bias, truth := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i32.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i32_i32_plain*i32.Size); src != end; src = unsafe.Add(src, stride_i32_i32_plain*i32.Size) {
+		switch {
+		default:
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 0*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 1*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 2*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+			{
+				v := i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+					x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+					if i32.Size == 1 && truth {
+						x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+					}
+					return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+				}(src, 3*i32.Lanes, truth, magnitude), bias)
+				under := i32.Greater(at_0, v)
+				below_0, below_2 = i32.Sub(below_0, i32.Ones(under)), i32.Sub(below_2, i32.Ones(i32.Greater(at_2, v)))
+				set := i32.Bits(i32.Greater(at_1, v)) ^ i32.Bits(under)
+				i32.Store(out, i32.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i32.Size)
+			}
+		}
+	}
+	kept := i32.Keep(i32.Prefix(1), splat_i32_i32_plain(int64(uintptr(out)-uintptr(start))/i32.Size))
+	cuts[1].below = i32.Add(below_1, i32.Add(i32.Sub(below_0, cuts[0].below), kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i32_i32_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i32_i32_plain) unsafe.Pointer {
@@ -1876,8 +2140,12 @@ func sift_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat_i64_i64_plain(s.Cuts[i]), i64.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch_i64_i64_plain {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch_i64_i64_plain; i += stretch_i64_i64_plain {
+		ahead.Step()
+		out = siftWindow_i64_i64_plain(out, unsafe.Add(src, i*i64.Size), c, (*[3]cut_i64_i64_plain)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch_i64_i64_plain {
 		ahead.Step()
 		out = siftStretch_i64_i64_plain(out, unsafe.Add(src, i*i64.Size), min(n-i, stretch_i64_i64_plain), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -1886,6 +2154,90 @@ func sift_i64_i64_plain(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *ker
 	}
 	i64.Leave()
 	return int((uintptr(out) - uintptr(keys)) / i64.Size)
+}
+
+func siftWindow_i64_i64_plain(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut_i64_i64_plain) unsafe.Pointer {
+	magnitude, bias, truth := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Bias), c.Truth
+	var at_0, at_1, at_2, below_0, below_1, below_2 i64.Vec
+	_, _, _, _, _, _ = at_0, at_1, at_2, below_0, below_1, below_2
+	switch {
+	default:
+		{
+			at_0, below_0 = cuts[0].at, cuts[0].below
+		}
+		{
+			at_1, below_1 = cuts[1].at, cuts[1].below
+		}
+		{
+			at_2, below_2 = cuts[2].at, cuts[2].below
+		}
+	}
+	start := out
+	for end := unsafe.Add(src, stretch_i64_i64_plain*i64.Size); src != end; src = unsafe.Add(src, stride_i64_i64_plain*i64.Size) {
+		switch {
+		default:
+			{
+				v := i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+					}
+					return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+				}(src, 0*i64.Lanes, truth, magnitude), bias)
+				under := i64.Greater(at_0, v)
+				below_0, below_2 = i64.Sub(below_0, i64.Ones(under)), i64.Sub(below_2, i64.Ones(i64.Greater(at_2, v)))
+				set := i64.Bits(i64.Greater(at_1, v)) ^ i64.Bits(under)
+				i64.Store(out, i64.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+			{
+				v := i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+					}
+					return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+				}(src, 1*i64.Lanes, truth, magnitude), bias)
+				under := i64.Greater(at_0, v)
+				below_0, below_2 = i64.Sub(below_0, i64.Ones(under)), i64.Sub(below_2, i64.Ones(i64.Greater(at_2, v)))
+				set := i64.Bits(i64.Greater(at_1, v)) ^ i64.Bits(under)
+				i64.Store(out, i64.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+			{
+				v := i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+					}
+					return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+				}(src, 2*i64.Lanes, truth, magnitude), bias)
+				under := i64.Greater(at_0, v)
+				below_0, below_2 = i64.Sub(below_0, i64.Ones(under)), i64.Sub(below_2, i64.Ones(i64.Greater(at_2, v)))
+				set := i64.Bits(i64.Greater(at_1, v)) ^ i64.Bits(under)
+				i64.Store(out, i64.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+			{
+				v := i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+					x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+					if i64.Size == 1 && truth {
+						x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+					}
+					return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+				}(src, 3*i64.Lanes, truth, magnitude), bias)
+				under := i64.Greater(at_0, v)
+				below_0, below_2 = i64.Sub(below_0, i64.Ones(under)), i64.Sub(below_2, i64.Ones(i64.Greater(at_2, v)))
+				set := i64.Bits(i64.Greater(at_1, v)) ^ i64.Bits(under)
+				i64.Store(out, i64.Compress(v, set))
+				out = unsafe.Add(out, bits.OnesCount(set)*i64.Size)
+			}
+		}
+	}
+	kept := i64.Keep(i64.Prefix(1), splat_i64_i64_plain(int64(uintptr(out)-uintptr(start))/i64.Size))
+	cuts[1].below = i64.Add(below_1, i64.Add(i64.Sub(below_0, cuts[0].below), kept))
+	cuts[0].below, cuts[2].below = below_0, below_2
+	return out
 }
 
 func siftStretch_i64_i64_plain(out, src unsafe.Pointer, n int, c *kernel.Codec, edges, others []cut_i64_i64_plain) unsafe.Pointer {

@@ -40,8 +40,12 @@ func sift(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahe
 	for i := range cuts {
 		cuts[i].at, cuts[i].below = splat(s.Cuts[i]), lane.Zero()
 	}
-	out := keys
-	for i := 0; i < n; i += stretch {
+	out, i := keys, 0
+	for ; s.Edges == 2 && s.Count <= 3 && i <= n-stretch; i += stretch {
+		ahead.Step()
+		out = siftWindow(out, unsafe.Add(src, i*source.Size), c, (*[3]cut)(unsafe.Pointer(&s.Space)))
+	}
+	for ; i < n; i += stretch {
 		ahead.Step()
 		out = siftStretch(out, unsafe.Add(src, i*source.Size), min(n-i, stretch), c, cuts[:s.Edges], cuts[s.Edges:])
 	}
@@ -50,6 +54,31 @@ func sift(keys, src unsafe.Pointer, n int, c *kernel.Codec, s *kernel.Sieve, ahe
 	}
 	lane.Leave()
 	return int((uintptr(out) - uintptr(keys)) / lane.Size)
+}
+
+// siftWindow is siftStretch for the usual cuts, which fit in registers: two edges, and one for NaN.
+func siftWindow(out, src unsafe.Pointer, c *kernel.Codec, cuts *[3]cut) unsafe.Pointer {
+	magnitude, bias, truth := splat(c.Magnitude), splat(c.Bias), c.Truth
+	var at, below [3]lane.Vec //lane:unroll
+	for j := range 3 {        //lane:unroll
+		at[j], below[j] = cuts[j].at, cuts[j].below
+	}
+	start := out
+	for end := unsafe.Add(src, stretch*source.Size); src != end; src = unsafe.Add(src, stride*source.Size) {
+		for k := range atOnce { //lane:unroll
+			v := lane.Add(unbiased(src, k*lane.Lanes, truth, magnitude), bias)
+			under := lane.Greater(at[0], v)
+			below[0], below[2] = lane.Sub(below[0], lane.Ones(under)), lane.Sub(below[2], lane.Ones(lane.Greater(at[2], v)))
+			set := lane.Bits(lane.Greater(at[1], v)) ^ lane.Bits(under)
+			lane.Store(out, lane.Compress(v, set))
+			out = unsafe.Add(out, bits.OnesCount(set)*lane.Size)
+		}
+	}
+	// What is below the upper edge is below the lower one, or kept.
+	kept := lane.Keep(lane.Prefix(1), splat(int64(uintptr(out)-uintptr(start))/lane.Size))
+	cuts[1].below = lane.Add(below[1], lane.Add(lane.Sub(below[0], cuts[0].below), kept))
+	cuts[0].below, cuts[2].below = below[0], below[2]
+	return out
 }
 
 // A key is kept if it is below an odd number of edges. The greatest key is below none.
