@@ -190,7 +190,7 @@ func (r *summer) finish(s *kernel.States, n, length, _ int) (unsafe.Pointer, dty
 		length = -1
 	}
 	if r.job.Kind == backend.Mean {
-		r.loops.Divide(sums, n*r.parts, float64(length))
+		r.loops.Divide(sums, n*r.parts, length)
 	}
 	return sums.Total.At(0), r.totalType(), nil
 }

@@ -116,7 +116,7 @@ type Tables struct {
 	Cast [dtype.Count][dtype.Count]Cast // by source and target; package tile chains the pairs that have no loop
 
 	// Divide turns n sums into means, by Count where length is negative. FoldLost adds Lost to them.
-	Divide   func(s *Sums, n int, length float64)
+	Divide   func(s *Sums, n, length int)
 	FoldLost func(s *Sums, n int)
 	// RoundToOdd casts 64-bit integers to float64, and float64 to float32, in such a way that a
 	// further cast to a narrower float rounds as if it were the only one. It is by source.

@@ -33,6 +33,19 @@ func Leave() {}
 // Leave ends a run of vector code, since scalar float code is slow until then.
 func Leave() { archsimd.ClearAVXUpperBits() }
 
+//lane:for all: ints floats stored
+
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 //lane:for plain: ints floats
 
 type Vec = Elem

@@ -27,7 +27,5 @@ func blend_f64_avx512(dst, lows, highs, weights unsafe.Pointer, n, weightStep in
 		value.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, at)))
 		spoilt = one.IfElse(f64.NotFinite(value).And(low.Equal(low)), spoilt)
 	}
-	sound := !(spoilt.Equal(one).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sound
+	return f64.LeaveWith(!(spoilt.Equal(one).ToBits() != 0))
 }

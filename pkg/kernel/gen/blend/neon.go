@@ -27,7 +27,5 @@ func blend_f64_neon(dst, lows, highs, weights unsafe.Pointer, n, weightStep int,
 		value.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, at)))
 		spoilt = one.IfElse(f64.NotFinite(value).And(low.Equal(low)), spoilt)
 	}
-	sound := !f64.Any(spoilt.Equal(one))
-	f64.Leave()
-	return sound
+	return f64.LeaveWith(!f64.Any(spoilt.Equal(one)))
 }

@@ -24,7 +24,5 @@ func blend_f64_plain(dst, lows, highs, weights unsafe.Pointer, n, weightStep int
 		f64.Store(unsafe.Add(dst, at), value)
 		spoilt = f64.Select(f64.Both(f64.NotFinite(value), f64.Equal(low, low)), one, spoilt)
 	}
-	sound := !f64.Any(f64.Equal(spoilt, one))
-	f64.Leave()
-	return sound
+	return f64.LeaveWith(!f64.Any(f64.Equal(spoilt, one)))
 }

@@ -58,9 +58,7 @@ func load_i8_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int,
 	for group := range b.Groups {
 		greatest.StoreArray((*[i8.Lanes]i8.Elem)(vector_i8_avx512(b, group, b.Rows)))
 	}
-	met := (gaps.ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return met
+	return i8.LeaveWith((gaps.ToBits() != 0))
 }
 
 func unload_i8_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {
@@ -178,9 +176,7 @@ func load_i16_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int
 	for group := range b.Groups {
 		greatest.StoreArray((*[i16.Lanes]i16.Elem)(vector_i16_avx512(b, group, b.Rows)))
 	}
-	met := (gaps.ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return met
+	return i16.LeaveWith((gaps.ToBits() != 0))
 }
 
 func unload_i16_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {
@@ -298,9 +294,7 @@ func load_i32_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int
 	for group := range b.Groups {
 		greatest.StoreArray((*[i32.Lanes]i32.Elem)(vector_i32_avx512(b, group, b.Rows)))
 	}
-	met := (gaps.ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return met
+	return i32.LeaveWith((gaps.ToBits() != 0))
 }
 
 func unload_i32_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {
@@ -418,9 +412,7 @@ func load_i64_avx512(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int
 	for group := range b.Groups {
 		greatest.StoreArray((*[i64.Lanes]i64.Elem)(vector_i64_avx512(b, group, b.Rows)))
 	}
-	met := (gaps.ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return met
+	return i64.LeaveWith((gaps.ToBits() != 0))
 }
 
 func unload_i64_avx512(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {

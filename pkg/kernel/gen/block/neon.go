@@ -58,9 +58,7 @@ func load_i8_neon(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, f
 	for group := range b.Groups {
 		greatest.StoreArray((*[i8.Lanes]i8.Elem)(vector_i8_neon(b, group, b.Rows)))
 	}
-	met := i8.Any(gaps)
-	i8.Leave()
-	return met
+	return i8.LeaveWith(i8.Any(gaps))
 }
 
 func unload_i8_neon(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {
@@ -178,9 +176,7 @@ func load_i16_neon(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, 
 	for group := range b.Groups {
 		greatest.StoreArray((*[i16.Lanes]i16.Elem)(vector_i16_neon(b, group, b.Rows)))
 	}
-	met := i16.Any(gaps)
-	i16.Leave()
-	return met
+	return i16.LeaveWith(i16.Any(gaps))
 }
 
 func unload_i16_neon(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {
@@ -298,9 +294,7 @@ func load_i32_neon(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, 
 	for group := range b.Groups {
 		greatest.StoreArray((*[i32.Lanes]i32.Elem)(vector_i32_neon(b, group, b.Rows)))
 	}
-	met := i32.Any(gaps)
-	i32.Leave()
-	return met
+	return i32.LeaveWith(i32.Any(gaps))
 }
 
 func unload_i32_neon(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {
@@ -418,9 +412,7 @@ func load_i64_neon(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, 
 	for group := range b.Groups {
 		greatest.StoreArray((*[i64.Lanes]i64.Elem)(vector_i64_neon(b, group, b.Rows)))
 	}
-	met := i64.Any(gaps)
-	i64.Leave()
-	return met
+	return i64.LeaveWith(i64.Any(gaps))
 }
 
 func unload_i64_neon(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {

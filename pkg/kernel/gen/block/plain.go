@@ -55,9 +55,7 @@ func load_i8_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, 
 	for group := range b.Groups {
 		i8.Store(vector_i8_plain(b, group, b.Rows), greatest)
 	}
-	met := i8.Any(gaps)
-	i8.Leave()
-	return met
+	return i8.LeaveWith(i8.Any(gaps))
 }
 
 func unload_i8_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {
@@ -175,9 +173,7 @@ func load_i16_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int,
 	for group := range b.Groups {
 		i16.Store(vector_i16_plain(b, group, b.Rows), greatest)
 	}
-	met := i16.Any(gaps)
-	i16.Leave()
-	return met
+	return i16.LeaveWith(i16.Any(gaps))
 }
 
 func unload_i16_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {
@@ -295,9 +291,7 @@ func load_i32_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int,
 	for group := range b.Groups {
 		i32.Store(vector_i32_plain(b, group, b.Rows), greatest)
 	}
-	met := i32.Any(gaps)
-	i32.Leave()
-	return met
+	return i32.LeaveWith(i32.Any(gaps))
 }
 
 func unload_i32_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {
@@ -415,9 +409,7 @@ func load_i64_plain(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int,
 	for group := range b.Groups {
 		i64.Store(vector_i64_plain(b, group, b.Rows), greatest)
 	}
-	met := i64.Any(gaps)
-	i64.Leave()
-	return met
+	return i64.LeaveWith(i64.Any(gaps))
 }
 
 func unload_i64_plain(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {

@@ -23,11 +23,10 @@ func foldLost_f64_avx512(s *kernel.Sums, n int) {
 	archsimd.ClearAVXUpperBits()
 }
 
-func divide_f64_avx512(s *kernel.Sums, n int, length float64) {
-	count := f64.Splat(length)
-	counted := (f64.Zero().Greater(count).ToBits() != 0)
+func divide_f64_avx512(s *kernel.Sums, n, length int) {
+	count := archsimd.BroadcastInt64x8(int64(length)).ConvertToFloat64()
 	for i := 0; i < n; i += f64.Lanes {
-		if counted {
+		if length < 0 {
 			count = archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Count.At(i)))
 		}
 		archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(s.Total.At(i))).Div(count).StoreArray((*[f64.Lanes]f64.Elem)(s.Total.At(i)))

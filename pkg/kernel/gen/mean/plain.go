@@ -5,6 +5,7 @@ package mean
 import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
 )
 
 func init() {
@@ -20,11 +21,10 @@ func foldLost_f64_plain(s *kernel.Sums, n int) {
 	f64.Leave()
 }
 
-func divide_f64_plain(s *kernel.Sums, n int, length float64) {
-	count := f64.Splat(length)
-	counted := f64.Any(f64.Greater(f64.Zero(), count))
+func divide_f64_plain(s *kernel.Sums, n, length int) {
+	count := f64.FromInts(i64.Splat(int64(length)))
 	for i := 0; i < n; i += f64.Lanes {
-		if counted {
+		if length < 0 {
 			count = f64.Load(s.Count.At(i))
 		}
 		f64.Store(s.Total.At(i), f64.Div(f64.Load(s.Total.At(i)), count))

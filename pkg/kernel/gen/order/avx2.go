@@ -381,11 +381,9 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i8_i8_Integer_false_avx2 = 4
@@ -694,11 +692,9 @@ func along_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -919,11 +915,9 @@ func whole_i8_i8_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := i8.Prefix(width)
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero()))
 }
 
 const block_i8_i8_Integer_true_avx2 = 8
@@ -1291,11 +1285,9 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i8_i8_Integer_true_avx2 = 4
@@ -1604,11 +1596,9 @@ func along_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -1829,11 +1819,9 @@ func whole_i8_i8_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *ker
 		}
 	}
 	own := i8.Prefix(width)
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero()))
 }
 
 const block_i8_i8_Truth_false_avx2 = 8
@@ -2201,11 +2189,9 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i8_i8_Truth_false_avx2 = 4
@@ -2514,11 +2500,9 @@ func along_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -2739,11 +2723,9 @@ func whole_i8_i8_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *kern
 		}
 	}
 	own := i8.Prefix(width)
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_false_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero()))
 }
 
 const block_i8_i8_Truth_true_avx2 = 8
@@ -3111,11 +3093,9 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i8_i8_Truth_true_avx2 = 4
@@ -3424,11 +3404,9 @@ func along_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kerne
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -3649,11 +3627,9 @@ func whole_i8_i8_Truth_true_avx2(t *kernel.Tile, out kernel.Results, rule *kerne
 		}
 	}
 	own := i8.Prefix(width)
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_true_avx2 == kernel.Native && i8.Count(sum.Equal(sum)) < i8.Lanes
-	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero()))
 }
 
 const block_i16_i16_Integer_false_avx2 = 8
@@ -4005,11 +3981,9 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i16_i16_Integer_false_avx2 = 4
@@ -4318,11 +4292,9 @@ func along_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -4531,11 +4503,9 @@ func whole_i16_i16_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *
 		}
 	}
 	own := i16.Prefix(width)
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero()))
 }
 
 const block_i16_i16_Integer_true_avx2 = 8
@@ -4887,11 +4857,9 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i16_i16_Integer_true_avx2 = 4
@@ -5200,11 +5168,9 @@ func along_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -5413,11 +5379,9 @@ func whole_i16_i16_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := i16.Prefix(width)
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero()))
 }
 
 const block_i16_i16_Float_false_avx2 = 8
@@ -5769,11 +5733,9 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i16_i16_Float_false_avx2 = 4
@@ -6082,11 +6044,9 @@ func along_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -6295,11 +6255,9 @@ func whole_i16_i16_Float_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := i16.Prefix(width)
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero()))
 }
 
 const block_i16_i16_Float_true_avx2 = 8
@@ -6651,11 +6609,9 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i16_i16_Float_true_avx2 = 4
@@ -6964,11 +6920,9 @@ func along_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -7177,11 +7131,9 @@ func whole_i16_i16_Float_true_avx2(t *kernel.Tile, out kernel.Results, rule *ker
 		}
 	}
 	own := i16.Prefix(width)
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_true_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero()))
 }
 
 const block_i32_i32_Integer_false_avx2 = 8
@@ -7525,11 +7477,9 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i32_i32_Integer_false_avx2 = 4
@@ -7838,11 +7788,9 @@ func along_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -8045,11 +7993,9 @@ func whole_i32_i32_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *
 		}
 	}
 	own := i32.Prefix(width)
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
 const block_i32_i32_Integer_true_avx2 = 8
@@ -8393,11 +8339,9 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i32_i32_Integer_true_avx2 = 4
@@ -8706,11 +8650,9 @@ func along_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -8913,11 +8855,9 @@ func whole_i32_i32_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := i32.Prefix(width)
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
 const block_i32_i32_Float_false_avx2 = 8
@@ -9261,11 +9201,9 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i32_i32_Float_false_avx2 = 4
@@ -9574,11 +9512,9 @@ func along_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -9781,11 +9717,9 @@ func whole_i32_i32_Float_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := i32.Prefix(width)
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
 const block_i32_i32_Float_true_avx2 = 8
@@ -10129,11 +10063,9 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i32_i32_Float_true_avx2 = 4
@@ -10442,11 +10374,9 @@ func along_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -10649,11 +10579,9 @@ func whole_i32_i32_Float_true_avx2(t *kernel.Tile, out kernel.Results, rule *ker
 		}
 	}
 	own := i32.Prefix(width)
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_true_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
 const block_i64_i64_Integer_false_avx2 = 8
@@ -10993,11 +10921,9 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i64_i64_Integer_false_avx2 = 4
@@ -11306,11 +11232,9 @@ func along_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -11510,11 +11434,9 @@ func whole_i64_i64_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *
 		}
 	}
 	own := i64.Prefix(width)
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
 const block_i64_i64_Integer_true_avx2 = 8
@@ -11854,11 +11776,9 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i64_i64_Integer_true_avx2 = 4
@@ -12167,11 +12087,9 @@ func along_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -12371,11 +12289,9 @@ func whole_i64_i64_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := i64.Prefix(width)
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
 const block_i64_i64_Float_false_avx2 = 8
@@ -12715,11 +12631,9 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i64_i64_Float_false_avx2 = 4
@@ -13028,11 +12942,9 @@ func along_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -13232,11 +13144,9 @@ func whole_i64_i64_Float_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := i64.Prefix(width)
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
 const block_i64_i64_Float_true_avx2 = 8
@@ -13576,11 +13486,9 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i64_i64_Float_true_avx2 = 4
@@ -13889,11 +13797,9 @@ func along_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -14093,11 +13999,9 @@ func whole_i64_i64_Float_true_avx2(t *kernel.Tile, out kernel.Results, rule *ker
 		}
 	}
 	own := i64.Prefix(width)
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_true_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
 const block_i16_i16_Truth_false_avx2 = 8
@@ -14449,11 +14353,9 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Truth_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i16_i16_Truth_false_avx2 = 4
@@ -14762,11 +14664,9 @@ func along_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Truth_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -14975,11 +14875,9 @@ func whole_i16_i16_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := i16.Prefix(width)
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Truth_false_avx2 == kernel.Native && i16.Count(sum.Equal(sum)) < i16.Lanes
-	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero()))
 }
 
 const block_i32_i32_Truth_false_avx2 = 8
@@ -15323,11 +15221,9 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Truth_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i32_i32_Truth_false_avx2 = 4
@@ -15636,11 +15532,9 @@ func along_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Truth_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -15843,11 +15737,9 @@ func whole_i32_i32_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := i32.Prefix(width)
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Truth_false_avx2 == kernel.Native && i32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
 const block_i64_i64_Truth_false_avx2 = 8
@@ -16187,11 +16079,9 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Truth_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i64_i64_Truth_false_avx2 = 4
@@ -16500,11 +16390,9 @@ func along_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Truth_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -16704,11 +16592,9 @@ func whole_i64_i64_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := i64.Prefix(width)
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Truth_false_avx2 == kernel.Native && i64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
 const block_i32_f32_Native_false_avx2 = 8
@@ -17052,11 +16938,9 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i32_f32_Native_false_avx2 = 4
@@ -17365,11 +17249,9 @@ func along_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -17572,11 +17454,9 @@ func whole_i32_f32_Native_false_avx2(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := f32.Prefix(width)
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
 const block_i32_f32_Native_true_avx2 = 8
@@ -17920,11 +17800,9 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i32_f32_Native_true_avx2 = 4
@@ -18233,11 +18111,9 @@ func along_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -18440,11 +18316,9 @@ func whole_i32_f32_Native_true_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := f32.Prefix(width)
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
 const block_i32_f32_NativeSkipping_false_avx2 = 8
@@ -18788,11 +18662,9 @@ func across_i32_f32_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i32_f32_NativeSkipping_false_avx2 = 4
@@ -19101,11 +18973,9 @@ func along_i32_f32_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes,
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -19308,11 +19178,9 @@ func whole_i32_f32_NativeSkipping_false_avx2(t *kernel.Tile, out kernel.Results,
 		}
 	}
 	own := f32.Prefix(width)
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_false_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
 const block_i32_f32_NativeSkipping_true_avx2 = 8
@@ -19656,11 +19524,9 @@ func across_i32_f32_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes,
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i32_f32_NativeSkipping_true_avx2 = 4
@@ -19969,11 +19835,9 @@ func along_i32_f32_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes, 
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -20176,11 +20040,9 @@ func whole_i32_f32_NativeSkipping_true_avx2(t *kernel.Tile, out kernel.Results, 
 		}
 	}
 	own := f32.Prefix(width)
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_true_avx2 == kernel.Native && f32.Count(sum.Equal(sum)) < i32.Lanes
-	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
 const block_i64_f64_Native_false_avx2 = 8
@@ -20520,11 +20382,9 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i64_f64_Native_false_avx2 = 4
@@ -20833,11 +20693,9 @@ func along_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -21037,11 +20895,9 @@ func whole_i64_f64_Native_false_avx2(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := f64.Prefix(width)
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
 const block_i64_f64_Native_true_avx2 = 8
@@ -21381,11 +21237,9 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i64_f64_Native_true_avx2 = 4
@@ -21694,11 +21548,9 @@ func along_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -21898,11 +21750,9 @@ func whole_i64_f64_Native_true_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := f64.Prefix(width)
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
 const block_i64_f64_NativeSkipping_false_avx2 = 8
@@ -22242,11 +22092,9 @@ func across_i64_f64_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i64_f64_NativeSkipping_false_avx2 = 4
@@ -22555,11 +22403,9 @@ func along_i64_f64_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes,
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -22759,11 +22605,9 @@ func whole_i64_f64_NativeSkipping_false_avx2(t *kernel.Tile, out kernel.Results,
 		}
 	}
 	own := f64.Prefix(width)
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_false_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
 const block_i64_f64_NativeSkipping_true_avx2 = 8
@@ -23103,11 +22947,9 @@ func across_i64_f64_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes,
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const streams_i64_f64_NativeSkipping_true_avx2 = 4
@@ -23416,11 +23258,9 @@ func along_i64_f64_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes, 
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum))
 }
 
 const (
@@ -23620,9 +23460,7 @@ func whole_i64_f64_NativeSkipping_true_avx2(t *kernel.Tile, out kernel.Results, 
 		}
 	}
 	own := f64.Prefix(width)
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_true_avx2 == kernel.Native && f64.Count(sum.Equal(sum)) < i64.Lanes
-	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero())
-	archsimd.ClearAVXUpperBits()
-	return sure
+	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero()))
 }

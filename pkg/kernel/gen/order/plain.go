@@ -350,11 +350,9 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum)
-	i8.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i8_i8_Integer_false_plain = 4
@@ -663,11 +661,9 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum)
-	i8.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -867,11 +863,9 @@ func whole_i8_i8_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := i8.Prefix(width)
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty))
-	i8.Leave()
-	return sure
+	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty)))
 }
 
 const block_i8_i8_Integer_true_plain = 8
@@ -1211,11 +1205,9 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum)
-	i8.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i8_i8_Integer_true_plain = 4
@@ -1524,11 +1516,9 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum)
-	i8.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -1728,11 +1718,9 @@ func whole_i8_i8_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := i8.Prefix(width)
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Integer_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty))
-	i8.Leave()
-	return sure
+	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty)))
 }
 
 const block_i8_i8_Truth_false_plain = 8
@@ -2072,11 +2060,9 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum)
-	i8.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i8_i8_Truth_false_plain = 4
@@ -2385,11 +2371,9 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum)
-	i8.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -2589,11 +2573,9 @@ func whole_i8_i8_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *ker
 		}
 	}
 	own := i8.Prefix(width)
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_false_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty))
-	i8.Leave()
-	return sure
+	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty)))
 }
 
 const block_i8_i8_Truth_true_plain = 8
@@ -2933,11 +2915,9 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum)
-	i8.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i8_i8_Truth_true_plain = 4
@@ -3246,11 +3226,9 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 			}
 		}
 	}
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(sum)
-	i8.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -3450,11 +3428,9 @@ func whole_i8_i8_Truth_true_plain(t *kernel.Tile, out kernel.Results, rule *kern
 		}
 	}
 	own := i8.Prefix(width)
-	sure = !func(sum i8.Vec) bool {
+	return i8.LeaveWith(!func(sum i8.Vec) bool {
 		return class_i8_i8_Truth_true_plain == kernel.Native && i8.Count(i8.Equal(sum, sum)) < i8.Lanes
-	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty))
-	i8.Leave()
-	return sure
+	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty)))
 }
 
 const block_i16_i16_Integer_false_plain = 8
@@ -3794,11 +3770,9 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum)
-	i16.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i16_i16_Integer_false_plain = 4
@@ -4107,11 +4081,9 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum)
-	i16.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -4311,11 +4283,9 @@ func whole_i16_i16_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule 
 		}
 	}
 	own := i16.Prefix(width)
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty))
-	i16.Leave()
-	return sure
+	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty)))
 }
 
 const block_i16_i16_Integer_true_plain = 8
@@ -4655,11 +4625,9 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum)
-	i16.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i16_i16_Integer_true_plain = 4
@@ -4968,11 +4936,9 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum)
-	i16.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -5172,11 +5138,9 @@ func whole_i16_i16_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *
 		}
 	}
 	own := i16.Prefix(width)
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Integer_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty))
-	i16.Leave()
-	return sure
+	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty)))
 }
 
 const block_i16_i16_Float_false_plain = 8
@@ -5516,11 +5480,9 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum)
-	i16.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i16_i16_Float_false_plain = 4
@@ -5829,11 +5791,9 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum)
-	i16.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -6033,11 +5993,9 @@ func whole_i16_i16_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := i16.Prefix(width)
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty))
-	i16.Leave()
-	return sure
+	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty)))
 }
 
 const block_i16_i16_Float_true_plain = 8
@@ -6377,11 +6335,9 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum)
-	i16.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i16_i16_Float_true_plain = 4
@@ -6690,11 +6646,9 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum)
-	i16.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -6894,11 +6848,9 @@ func whole_i16_i16_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := i16.Prefix(width)
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Float_true_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty))
-	i16.Leave()
-	return sure
+	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty)))
 }
 
 const block_i32_i32_Integer_false_plain = 8
@@ -7238,11 +7190,9 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i32_i32_Integer_false_plain = 4
@@ -7551,11 +7501,9 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -7755,11 +7703,9 @@ func whole_i32_i32_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule 
 		}
 	}
 	own := i32.Prefix(width)
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty))
-	i32.Leave()
-	return sure
+	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty)))
 }
 
 const block_i32_i32_Integer_true_plain = 8
@@ -8099,11 +8045,9 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i32_i32_Integer_true_plain = 4
@@ -8412,11 +8356,9 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -8616,11 +8558,9 @@ func whole_i32_i32_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *
 		}
 	}
 	own := i32.Prefix(width)
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Integer_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty))
-	i32.Leave()
-	return sure
+	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty)))
 }
 
 const block_i32_i32_Float_false_plain = 8
@@ -8960,11 +8900,9 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i32_i32_Float_false_plain = 4
@@ -9273,11 +9211,9 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -9477,11 +9413,9 @@ func whole_i32_i32_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := i32.Prefix(width)
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty))
-	i32.Leave()
-	return sure
+	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty)))
 }
 
 const block_i32_i32_Float_true_plain = 8
@@ -9821,11 +9755,9 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i32_i32_Float_true_plain = 4
@@ -10134,11 +10066,9 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -10338,11 +10268,9 @@ func whole_i32_i32_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := i32.Prefix(width)
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Float_true_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty))
-	i32.Leave()
-	return sure
+	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty)))
 }
 
 const block_i64_i64_Integer_false_plain = 8
@@ -10682,11 +10610,9 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i64_i64_Integer_false_plain = 4
@@ -10995,11 +10921,9 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -11199,11 +11123,9 @@ func whole_i64_i64_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule 
 		}
 	}
 	own := i64.Prefix(width)
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty))
-	i64.Leave()
-	return sure
+	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty)))
 }
 
 const block_i64_i64_Integer_true_plain = 8
@@ -11543,11 +11465,9 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i64_i64_Integer_true_plain = 4
@@ -11856,11 +11776,9 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -12060,11 +11978,9 @@ func whole_i64_i64_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *
 		}
 	}
 	own := i64.Prefix(width)
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Integer_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty))
-	i64.Leave()
-	return sure
+	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty)))
 }
 
 const block_i64_i64_Float_false_plain = 8
@@ -12404,11 +12320,9 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i64_i64_Float_false_plain = 4
@@ -12717,11 +12631,9 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -12921,11 +12833,9 @@ func whole_i64_i64_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := i64.Prefix(width)
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty))
-	i64.Leave()
-	return sure
+	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty)))
 }
 
 const block_i64_i64_Float_true_plain = 8
@@ -13265,11 +13175,9 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i64_i64_Float_true_plain = 4
@@ -13578,11 +13486,9 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -13782,11 +13688,9 @@ func whole_i64_i64_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 		}
 	}
 	own := i64.Prefix(width)
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Float_true_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty))
-	i64.Leave()
-	return sure
+	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty)))
 }
 
 const block_i16_i16_Truth_false_plain = 8
@@ -14126,11 +14030,9 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Truth_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum)
-	i16.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i16_i16_Truth_false_plain = 4
@@ -14439,11 +14341,9 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Truth_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(sum)
-	i16.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -14643,11 +14543,9 @@ func whole_i16_i16_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := i16.Prefix(width)
-	sure = !func(sum i16.Vec) bool {
+	return i16.LeaveWith(!func(sum i16.Vec) bool {
 		return class_i16_i16_Truth_false_plain == kernel.Native && i16.Count(i16.Equal(sum, sum)) < i16.Lanes
-	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty))
-	i16.Leave()
-	return sure
+	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty)))
 }
 
 const block_i32_i32_Truth_false_plain = 8
@@ -14987,11 +14885,9 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Truth_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i32_i32_Truth_false_plain = 4
@@ -15300,11 +15196,9 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Truth_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -15504,11 +15398,9 @@ func whole_i32_i32_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := i32.Prefix(width)
-	sure = !func(sum i32.Vec) bool {
+	return i32.LeaveWith(!func(sum i32.Vec) bool {
 		return class_i32_i32_Truth_false_plain == kernel.Native && i32.Count(i32.Equal(sum, sum)) < i32.Lanes
-	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty))
-	i32.Leave()
-	return sure
+	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty)))
 }
 
 const block_i64_i64_Truth_false_plain = 8
@@ -15848,11 +15740,9 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Truth_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i64_i64_Truth_false_plain = 4
@@ -16161,11 +16051,9 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Truth_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -16365,11 +16253,9 @@ func whole_i64_i64_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := i64.Prefix(width)
-	sure = !func(sum i64.Vec) bool {
+	return i64.LeaveWith(!func(sum i64.Vec) bool {
 		return class_i64_i64_Truth_false_plain == kernel.Native && i64.Count(i64.Equal(sum, sum)) < i64.Lanes
-	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty))
-	i64.Leave()
-	return sure
+	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty)))
 }
 
 const block_i32_f32_Native_false_plain = 8
@@ -16709,11 +16595,9 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i32_f32_Native_false_plain = 4
@@ -17022,11 +16906,9 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -17226,11 +17108,9 @@ func whole_i32_f32_Native_false_plain(t *kernel.Tile, out kernel.Results, rule *
 		}
 	}
 	own := f32.Prefix(width)
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty))
-	i32.Leave()
-	return sure
+	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty)))
 }
 
 const block_i32_f32_Native_true_plain = 8
@@ -17570,11 +17450,9 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i32_f32_Native_true_plain = 4
@@ -17883,11 +17761,9 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -18087,11 +17963,9 @@ func whole_i32_f32_Native_true_plain(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := f32.Prefix(width)
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_Native_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty))
-	i32.Leave()
-	return sure
+	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty)))
 }
 
 const block_i32_f32_NativeSkipping_false_plain = 8
@@ -18431,11 +18305,9 @@ func across_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extreme
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i32_f32_NativeSkipping_false_plain = 4
@@ -18744,11 +18616,9 @@ func along_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extremes
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -18948,11 +18818,9 @@ func whole_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, out kernel.Results
 		}
 	}
 	own := f32.Prefix(width)
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_false_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty))
-	i32.Leave()
-	return sure
+	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty)))
 }
 
 const block_i32_f32_NativeSkipping_true_plain = 8
@@ -19292,11 +19160,9 @@ func across_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i32_f32_NativeSkipping_true_plain = 4
@@ -19605,11 +19471,9 @@ func along_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes,
 			}
 		}
 	}
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(sum)
-	i32.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -19809,11 +19673,9 @@ func whole_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, out kernel.Results,
 		}
 	}
 	own := f32.Prefix(width)
-	sure = !func(sum f32.Vec) bool {
+	return i32.LeaveWith(!func(sum f32.Vec) bool {
 		return class_i32_f32_NativeSkipping_true_plain == kernel.Native && f32.Count(f32.Equal(sum, sum)) < i32.Lanes
-	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty))
-	i32.Leave()
-	return sure
+	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty)))
 }
 
 const block_i64_f64_Native_false_plain = 8
@@ -20153,11 +20015,9 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i64_f64_Native_false_plain = 4
@@ -20466,11 +20326,9 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -20670,11 +20528,9 @@ func whole_i64_f64_Native_false_plain(t *kernel.Tile, out kernel.Results, rule *
 		}
 	}
 	own := f64.Prefix(width)
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty))
-	i64.Leave()
-	return sure
+	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty)))
 }
 
 const block_i64_f64_Native_true_plain = 8
@@ -21014,11 +20870,9 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i64_f64_Native_true_plain = 4
@@ -21327,11 +21181,9 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -21531,11 +21383,9 @@ func whole_i64_f64_Native_true_plain(t *kernel.Tile, out kernel.Results, rule *k
 		}
 	}
 	own := f64.Prefix(width)
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_Native_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty))
-	i64.Leave()
-	return sure
+	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty)))
 }
 
 const block_i64_f64_NativeSkipping_false_plain = 8
@@ -21875,11 +21725,9 @@ func across_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extreme
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i64_f64_NativeSkipping_false_plain = 4
@@ -22188,11 +22036,9 @@ func along_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extremes
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -22392,11 +22238,9 @@ func whole_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, out kernel.Results
 		}
 	}
 	own := f64.Prefix(width)
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_false_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty))
-	i64.Leave()
-	return sure
+	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty)))
 }
 
 const block_i64_f64_NativeSkipping_true_plain = 8
@@ -22736,11 +22580,9 @@ func across_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const streams_i64_f64_NativeSkipping_true_plain = 4
@@ -23049,11 +22891,9 @@ func along_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes,
 			}
 		}
 	}
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(sum)
-	i64.Leave()
-	return sure
+	}(sum))
 }
 
 const (
@@ -23253,9 +23093,7 @@ func whole_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, out kernel.Results,
 		}
 	}
 	own := f64.Prefix(width)
-	sure = !func(sum f64.Vec) bool {
+	return i64.LeaveWith(!func(sum f64.Vec) bool {
 		return class_i64_f64_NativeSkipping_true_plain == kernel.Native && f64.Count(f64.Equal(sum, sum)) < i64.Lanes
-	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty))
-	i64.Leave()
-	return sure
+	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty)))
 }

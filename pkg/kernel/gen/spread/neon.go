@@ -52,8 +52,7 @@ func settle_f32_NoGaps_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) 
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f32_NoGaps_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -828,9 +827,7 @@ func whole_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_f32_SkipNaN_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -866,8 +863,7 @@ func settle_f32_SkipNaN_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f32_SkipNaN_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -1642,9 +1638,7 @@ func whole_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_f32_Masked_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -1680,8 +1674,7 @@ func settle_f32_Masked_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) 
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f32_Masked_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -2456,9 +2449,7 @@ func whole_f32_Masked_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_f64_NoGaps_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -2494,8 +2485,7 @@ func settle_f64_NoGaps_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) 
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_NoGaps_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -3270,9 +3260,7 @@ func whole_f64_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_f64_SkipNaN_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -3308,8 +3296,7 @@ func settle_f64_SkipNaN_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_SkipNaN_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -4084,9 +4071,7 @@ func whole_f64_SkipNaN_neon(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_f64_Masked_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -4122,8 +4107,7 @@ func settle_f64_Masked_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) 
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_Masked_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -4898,9 +4882,7 @@ func whole_f64_Masked_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_f64_Int64_MinInt64_NoGaps_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -4936,8 +4918,7 @@ func settle_f64_Int64_MinInt64_NoGaps_neon(s *kernel.Spreads, n int, pivoting ke
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_Int64_MinInt64_NoGaps_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -5712,9 +5693,7 @@ func whole_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, out kernel.Results, ho
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_f64_Int64_MinInt64_Masked_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -5750,8 +5729,7 @@ func settle_f64_Int64_MinInt64_Masked_neon(s *kernel.Spreads, n int, pivoting ke
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_Int64_MinInt64_Masked_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -6526,9 +6504,7 @@ func whole_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, out kernel.Results, ho
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_f64_Uint64_NoGaps_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -6564,8 +6540,7 @@ func settle_f64_Uint64_NoGaps_neon(s *kernel.Spreads, n int, pivoting kernel.Piv
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_Uint64_NoGaps_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -7340,9 +7315,7 @@ func whole_f64_Uint64_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kerne
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_f64_Uint64_Masked_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -7378,8 +7351,7 @@ func settle_f64_Uint64_Masked_neon(s *kernel.Spreads, n int, pivoting kernel.Piv
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_Uint64_Masked_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -8154,9 +8126,7 @@ func whole_f64_Uint64_Masked_neon(t *kernel.Tile, out kernel.Results, how *kerne
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_i8_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -8192,8 +8162,7 @@ func settle_i8_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again b
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_i8_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -8968,9 +8937,7 @@ func whole_i8_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (su
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	i8.Leave()
-	return sure
+	return i8.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_u8_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -9006,8 +8973,7 @@ func settle_u8_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again b
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_u8_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -9782,9 +9748,7 @@ func whole_u8_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (su
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	u8.Leave()
-	return sure
+	return u8.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_i16_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -9820,8 +9784,7 @@ func settle_i16_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_i16_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -10596,9 +10559,7 @@ func whole_i16_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	i16.Leave()
-	return sure
+	return i16.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_u16_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -10634,8 +10595,7 @@ func settle_u16_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_u16_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -11410,9 +11370,7 @@ func whole_u16_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	u16.Leave()
-	return sure
+	return u16.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }
 
 func settle_i32_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -11448,8 +11406,7 @@ func settle_i32_neon(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 		offset.StoreArray((*[f64.Lanes]f64.Elem)(s.Sum.At(i)))
 		zero.IfElse(zero.Greater(centred), centred).StoreArray((*[f64.Lanes]f64.Elem)(s.Squares.At(i)))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_i32_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -12224,7 +12181,5 @@ func whole_i32_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 			}
 		}
 	}
-	sure = !f64.Any(f64.Prefix(width).And(doubts))
-	i32.Leave()
-	return sure
+	return i32.LeaveWith(!f64.Any(f64.Prefix(width).And(doubts)))
 }

@@ -50,8 +50,7 @@ func settle_f32_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f32_NoGaps_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -826,9 +825,7 @@ func whole_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_f32_SkipNaN_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -864,8 +861,7 @@ func settle_f32_SkipNaN_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f32_SkipNaN_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -1640,9 +1636,7 @@ func whole_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, how *kernel.Var
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_f32_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -1678,8 +1672,7 @@ func settle_f32_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f32_Masked_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -2454,9 +2447,7 @@ func whole_f32_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_f64_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -2492,8 +2483,7 @@ func settle_f64_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_NoGaps_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -3268,9 +3258,7 @@ func whole_f64_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_f64_SkipNaN_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -3306,8 +3294,7 @@ func settle_f64_SkipNaN_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_SkipNaN_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -4082,9 +4069,7 @@ func whole_f64_SkipNaN_plain(t *kernel.Tile, out kernel.Results, how *kernel.Var
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_f64_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -4120,8 +4105,7 @@ func settle_f64_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting)
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_Masked_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -4896,9 +4880,7 @@ func whole_f64_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_f64_Int64_MinInt64_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -4934,8 +4916,7 @@ func settle_f64_Int64_MinInt64_NoGaps_plain(s *kernel.Spreads, n int, pivoting k
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_Int64_MinInt64_NoGaps_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -5710,9 +5691,7 @@ func whole_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, out kernel.Results, h
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_f64_Int64_MinInt64_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -5748,8 +5727,7 @@ func settle_f64_Int64_MinInt64_Masked_plain(s *kernel.Spreads, n int, pivoting k
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_Int64_MinInt64_Masked_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -6524,9 +6502,7 @@ func whole_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, out kernel.Results, h
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_f64_Uint64_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -6562,8 +6538,7 @@ func settle_f64_Uint64_NoGaps_plain(s *kernel.Spreads, n int, pivoting kernel.Pi
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_Uint64_NoGaps_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -7338,9 +7313,7 @@ func whole_f64_Uint64_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kern
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_f64_Uint64_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -7376,8 +7349,7 @@ func settle_f64_Uint64_Masked_plain(s *kernel.Spreads, n int, pivoting kernel.Pi
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_f64_Uint64_Masked_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -8152,9 +8124,7 @@ func whole_f64_Uint64_Masked_plain(t *kernel.Tile, out kernel.Results, how *kern
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_i8_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -8190,8 +8160,7 @@ func settle_i8_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_i8_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -8966,9 +8935,7 @@ func whole_i8_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	i8.Leave()
-	return sure
+	return i8.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_u8_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -9004,8 +8971,7 @@ func settle_u8_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again 
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_u8_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -9780,9 +9746,7 @@ func whole_u8_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	u8.Leave()
-	return sure
+	return u8.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_i16_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -9818,8 +9782,7 @@ func settle_i16_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_i16_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -10594,9 +10557,7 @@ func whole_i16_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	i16.Leave()
-	return sure
+	return i16.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_u16_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -10632,8 +10593,7 @@ func settle_u16_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_u16_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -11408,9 +11368,7 @@ func whole_u16_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	u16.Leave()
-	return sure
+	return u16.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }
 
 func settle_i32_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
@@ -11446,8 +11404,7 @@ func settle_i32_plain(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish_i32_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
@@ -12222,7 +12179,5 @@ func whole_i32_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	i32.Leave()
-	return sure
+	return i32.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }

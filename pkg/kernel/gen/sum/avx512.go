@@ -51,149 +51,147 @@ func across_f32_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -484,8 +482,21 @@ func whole_f32_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
@@ -496,137 +507,8 @@ func whole_f32_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f32_f32_NoGaps_avx512 {
 				count = all
 			}
@@ -642,9 +524,7 @@ func whole_f32_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return f32.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -675,149 +555,147 @@ func across_f32_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -1108,8 +986,21 @@ func whole_f32_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
@@ -1120,137 +1011,8 @@ func whole_f32_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f32_f32_SkipNaN_avx512 {
 				count = all
 			}
@@ -1266,9 +1028,7 @@ func whole_f32_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return f32.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -1299,149 +1059,147 @@ func across_f32_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -1732,8 +1490,21 @@ func whole_f32_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
@@ -1744,137 +1515,8 @@ func whole_f32_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 					}
 					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f32_f32_CountedNaN_avx512 {
 				count = all
 			}
@@ -1890,9 +1532,7 @@ func whole_f32_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return f32.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -1923,149 +1563,147 @@ func across_f32_f32_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -2356,8 +1994,21 @@ func whole_f32_f32_Masked_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_Masked_avx512 == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
 						return x, one
@@ -2368,137 +2019,8 @@ func whole_f32_f32_Masked_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_avx512 == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f32_f32_Masked_avx512 {
 				count = all
 			}
@@ -2514,9 +2036,7 @@ func whole_f32_f32_Masked_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return f32.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -2547,149 +2067,147 @@ func across_f64_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
@@ -2980,8 +2498,21 @@ func whole_f64_f64_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
@@ -2992,137 +2523,8 @@ func whole_f64_f64_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f64_f64_NoGaps_avx512 {
 				count = all
 			}
@@ -3138,9 +2540,7 @@ func whole_f64_f64_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
-	sure = !(own.And(f64.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return f64.LeaveWith(!(own.And(f64.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -3171,149 +2571,147 @@ func across_f64_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
@@ -3604,8 +3002,21 @@ func whole_f64_f64_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
@@ -3616,137 +3027,8 @@ func whole_f64_f64_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f64_f64_SkipNaN_avx512 {
 				count = all
 			}
@@ -3762,9 +3044,7 @@ func whole_f64_f64_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
-	sure = !(own.And(f64.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return f64.LeaveWith(!(own.And(f64.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -3795,149 +3075,147 @@ func across_f64_f64_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
@@ -4228,8 +3506,21 @@ func whole_f64_f64_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
@@ -4240,137 +3531,8 @@ func whole_f64_f64_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 					}
 					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f64_f64_CountedNaN_avx512 {
 				count = all
 			}
@@ -4386,9 +3548,7 @@ func whole_f64_f64_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
-	sure = !(own.And(f64.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return f64.LeaveWith(!(own.And(f64.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -4419,149 +3579,147 @@ func across_f64_f64_Masked_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
@@ -4852,8 +4010,21 @@ func whole_f64_f64_Masked_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_Masked_avx512 == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
 						return x, one
@@ -4864,137 +4035,8 @@ func whole_f64_f64_Masked_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_avx512 == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f64_f64_Masked_avx512 {
 				count = all
 			}
@@ -5010,9 +4052,7 @@ func whole_f64_f64_Masked_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
-	sure = !(own.And(f64.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return f64.LeaveWith(!(own.And(f64.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -5043,149 +4083,147 @@ func across_f16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f16.LoadTerm(p)
-						if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-							present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -5476,8 +4514,21 @@ func whole_f16_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
+					present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f16.LoadTerm(p)
 					if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
@@ -5488,137 +4539,8 @@ func whole_f16_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f16_f32_NoGaps_avx512 {
 				count = all
 			}
@@ -5634,9 +4556,7 @@ func whole_f16_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return f16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -5667,149 +4587,147 @@ func across_f16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f16.LoadTerm(p)
-						if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-							present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -6100,8 +5018,21 @@ func whole_f16_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
+					present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f16.LoadTerm(p)
 					if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
@@ -6112,137 +5043,8 @@ func whole_f16_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f16_f32_SkipNaN_avx512 {
 				count = all
 			}
@@ -6258,9 +5060,7 @@ func whole_f16_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return f16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -6291,149 +5091,147 @@ func across_f16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f16.LoadTerm(p)
-						if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-							present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -6724,8 +5522,21 @@ func whole_f16_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
+					present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f16.LoadTerm(p)
 					if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
@@ -6736,137 +5547,8 @@ func whole_f16_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 					}
 					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f16_f32_CountedNaN_avx512 {
 				count = all
 			}
@@ -6882,9 +5564,7 @@ func whole_f16_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return f16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -6915,149 +5595,147 @@ func across_bf16_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = bf16.LoadTerm(p)
-						if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-							present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -7348,8 +6026,21 @@ func whole_bf16_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*bf16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
 						return x, one
@@ -7360,137 +6051,8 @@ func whole_bf16_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_bf16_f32_NoGaps_avx512 {
 				count = all
 			}
@@ -7506,9 +6068,7 @@ func whole_bf16_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return bf16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -7539,149 +6099,147 @@ func across_bf16_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = bf16.LoadTerm(p)
-						if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-							present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -7972,8 +6530,21 @@ func whole_bf16_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*bf16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
 						return x, one
@@ -7984,137 +6555,8 @@ func whole_bf16_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool
 					}
 					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_bf16_f32_SkipNaN_avx512 {
 				count = all
 			}
@@ -8130,9 +6572,7 @@ func whole_bf16_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return bf16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -8163,149 +6603,147 @@ func across_bf16_f32_CountedNaN_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = bf16.LoadTerm(p)
-						if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-							present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.IfElse(f32.Prefix(left), f32.Vec{}), count.IfElse(f32.Prefix(left), f32.Vec{})
 				}
@@ -8596,8 +7034,21 @@ func whole_bf16_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean b
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*bf16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
 						return x, one
@@ -8608,137 +7059,8 @@ func whole_bf16_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean b
 					}
 					return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_avx512 == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.IfElse(present, f32.Vec{}), one.IfElse(present, f32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_bf16_f32_CountedNaN_avx512 {
 				count = all
 			}
@@ -8754,9 +7076,7 @@ func whole_bf16_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean b
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !(own.And(f32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return bf16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -8787,149 +7107,147 @@ func across_r64_f64_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = r64.LoadTerm(p)
-						if gaps_r64_f64_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_r64_f64_avx512 == kernel.Masked {
-							present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_avx512 == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_avx512 == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_avx512 == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_avx512 == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_avx512 == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_avx512 == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_avx512 == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_r64_f64_avx512 == kernel.Masked {
+						present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_avx512 == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = sum.IfElse(f64.Prefix(left), f64.Vec{}), count.IfElse(f64.Prefix(left), f64.Vec{})
 				}
@@ -9220,8 +7538,21 @@ func whole_r64_f64_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure b
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*r64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = r64.LoadTerm(p)
+				if gaps_r64_f64_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_r64_f64_avx512 == kernel.Masked {
+					present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = r64.LoadTerm(p)
 					if gaps_r64_f64_avx512 == kernel.NoGaps {
 						return x, one
@@ -9232,137 +7563,8 @@ func whole_r64_f64_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure b
 					}
 					return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_avx512 == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.IfElse(present, f64.Vec{}), one.IfElse(present, f64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*r64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_r64_f64_avx512 {
 				count = all
 			}
@@ -9378,9 +7580,7 @@ func whole_r64_f64_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure b
 			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
-	sure = !(own.And(f64.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return r64.LeaveWith(!(own.And(f64.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -9411,149 +7611,147 @@ func across_i8_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = i8.LoadTerm(p)
-						if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-							present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-						}
-						return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-									present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = i8.LoadTerm(p)
+					if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+						present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+					}
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
@@ -9844,8 +8042,21 @@ func whole_i8_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*i8.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = i8.LoadTerm(p)
+				if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
+					present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
+				}
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
 					if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
@@ -9856,137 +8067,8 @@ func whole_i8_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_avx512 == kernel.Masked {
-								present = i8.LoadTerm(unsafe.Add(p, keep)).Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i8.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_i8_i32_i64_true_avx512 {
 				count = all
 			}
@@ -10009,9 +8091,7 @@ func whole_i8_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 
 		}
 	}
-	sure = !(own.And(i32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return i8.LeaveWith(!(own.And(i32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -10042,149 +8122,147 @@ func across_u8_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-						if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-							present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-						}
-						return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+					if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+						present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+					}
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
@@ -10475,8 +8553,21 @@ func whole_u8_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*u8.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
+				if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
+					present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+				}
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
@@ -10487,137 +8578,8 @@ func whole_u8_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint8x16Array((*[16]u8.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u8_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint8x16Array((*[16]u8.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*u8.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_u8_i32_i64_true_avx512 {
 				count = all
 			}
@@ -10640,9 +8602,7 @@ func whole_u8_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 
 		}
 	}
-	sure = !(own.And(i32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return u8.LeaveWith(!(own.And(i32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -10673,149 +8633,147 @@ func across_i16_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-						if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-							present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-						}
-						return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-								if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+					if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+						present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+					}
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
@@ -11106,8 +9064,21 @@ func whole_i16_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*i16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
+				if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
+					present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
+				}
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
 					if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
@@ -11118,137 +9089,8 @@ func whole_i16_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadInt16x16Array((*[16]i16.Elem)(p)).ExtendToInt32()
-							if gaps_i16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadInt16x16Array((*[16]i16.Elem)(unsafe.Add(p, keep))).ExtendToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_i16_i32_i64_true_avx512 {
 				count = all
 			}
@@ -11271,9 +9113,7 @@ func whole_i16_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 
 		}
 	}
-	sure = !(own.And(i32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return i16.LeaveWith(!(own.And(i32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -11304,149 +9144,147 @@ func across_u16_i32_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-						if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-							present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-						}
-						return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-									present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+					if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+						present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+					}
+					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = sum.IfElse(i32.Prefix(left), i32.Vec{}), count.IfElse(i32.Prefix(left), i32.Vec{})
 				}
@@ -11737,8 +9575,21 @@ func whole_u16_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*u16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
+				if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
+					present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
+				}
+				return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
 					if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
 						return x, one
@@ -11749,137 +9600,8 @@ func whole_u16_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 					}
 					return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = archsimd.LoadUint16x16Array((*[16]u16.Elem)(p)).ExtendToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_avx512 == kernel.Masked {
-								present = archsimd.LoadUint16x16Array((*[16]u16.Elem)(unsafe.Add(p, keep))).ExtendToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.IfElse(present, i32.Vec{}), one.IfElse(present, i32.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*u16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_u16_i32_i64_true_avx512 {
 				count = all
 			}
@@ -11902,9 +9624,7 @@ func whole_u16_i32_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 
 		}
 	}
-	sure = !(own.And(i32.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return u16.LeaveWith(!(own.And(i32.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -11935,149 +9655,147 @@ func across_i32_i64_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-						x = i32.LoadTerm(p)
-						if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-							present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-						}
-						return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i32.LoadTerm(p)
+					if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					}
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i64.Lanes {
 					sum, count = sum.IfElse(i64.Prefix(left), i64.Vec{}), count.IfElse(i64.Prefix(left), i64.Vec{})
 				}
@@ -12368,8 +10086,21 @@ func whole_i32_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+			p := unsafe.Add(start, at*i32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = i32.LoadTerm(p)
+				if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
+					present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+				}
+				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
 					if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
 						return x, one
@@ -12380,137 +10111,8 @@ func whole_i32_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 					}
 					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_avx512 == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_i32_i64_i64_true_avx512 {
 				count = all
 			}
@@ -12533,9 +10135,7 @@ func whole_i32_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 
 		}
 	}
-	sure = !(own.And(i64.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return i32.LeaveWith(!(own.And(i64.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -12566,149 +10166,147 @@ func across_u32_i64_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-						x = u32.LoadTerm(p)
-						if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-							present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-						}
-						return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = u32.LoadTerm(p)
+					if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					}
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i64.Lanes {
 					sum, count = sum.IfElse(i64.Prefix(left), i64.Vec{}), count.IfElse(i64.Prefix(left), i64.Vec{})
 				}
@@ -12999,8 +10597,21 @@ func whole_u32_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+			p := unsafe.Add(start, at*u32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = u32.LoadTerm(p)
+				if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
+					present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+				}
+				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
 					if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
 						return x, one
@@ -13011,137 +10622,8 @@ func whole_u32_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 					}
 					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_avx512 == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*u32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_u32_i64_i64_true_avx512 {
 				count = all
 			}
@@ -13164,9 +10646,7 @@ func whole_u32_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 
 		}
 	}
-	sure = !(own.And(i64.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return u32.LeaveWith(!(own.And(i64.NotFinite(unfinite)).ToBits() != 0))
 }
 
 const (
@@ -13197,149 +10677,147 @@ func across_i64_i64_i64_true_avx512(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-						x = i64.LoadTerm(p)
-						if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-							present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-						}
-						return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i64.LoadTerm(p)
+					if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					}
+					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i64.Lanes {
 					sum, count = sum.IfElse(i64.Prefix(left), i64.Vec{}), count.IfElse(i64.Prefix(left), i64.Vec{})
 				}
@@ -13630,8 +11108,21 @@ func whole_i64_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+			p := unsafe.Add(start, at*i64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = i64.LoadTerm(p)
+				if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
+					present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+				}
+				return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
 					if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
 						return x, one
@@ -13642,137 +11133,8 @@ func whole_i64_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 					}
 					return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_avx512 == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_avx512 == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.IfElse(present, i64.Vec{}), one.IfElse(present, i64.Vec{})
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_i64_i64_i64_true_avx512 {
 				count = all
 			}
@@ -13795,7 +11157,5 @@ func whole_i64_i64_i64_true_avx512(t *kernel.Tile, out kernel.Results, mean bool
 
 		}
 	}
-	sure = !(own.And(i64.NotFinite(unfinite)).ToBits() != 0)
-	archsimd.ClearAVXUpperBits()
-	return sure
+	return i64.LeaveWith(!(own.And(i64.NotFinite(unfinite)).ToBits() != 0))
 }

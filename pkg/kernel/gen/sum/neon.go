@@ -51,149 +51,147 @@ func across_f32_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f32_f32_NoGaps_neon == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
@@ -488,8 +486,21 @@ func whole_f32_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_NoGaps_neon == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
 						return x, one
@@ -500,137 +511,8 @@ func whole_f32_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_NoGaps_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f32_f32_NoGaps_neon {
 				count = all
 			}
@@ -646,9 +528,7 @@ func whole_f32_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !f32.Any(own.And(f32.NotFinite(unfinite)))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
 }
 
 const (
@@ -679,149 +559,147 @@ func across_f32_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
@@ -1116,8 +994,21 @@ func whole_f32_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
 						return x, one
@@ -1128,137 +1019,8 @@ func whole_f32_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_SkipNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f32_f32_SkipNaN_neon {
 				count = all
 			}
@@ -1274,9 +1036,7 @@ func whole_f32_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !f32.Any(own.And(f32.NotFinite(unfinite)))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
 }
 
 const (
@@ -1307,149 +1067,147 @@ func across_f32_f32_CountedNaN_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
@@ -1744,8 +1502,21 @@ func whole_f32_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
 						return x, one
@@ -1756,137 +1527,8 @@ func whole_f32_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_CountedNaN_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f32_f32_CountedNaN_neon {
 				count = all
 			}
@@ -1902,9 +1544,7 @@ func whole_f32_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !f32.Any(own.And(f32.NotFinite(unfinite)))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
 }
 
 const (
@@ -1935,149 +1575,147 @@ func across_f32_f32_Masked_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f32_f32_Masked_neon == kernel.Masked {
-							present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f32_f32_Masked_neon == kernel.Masked {
-									present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_Masked_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f32_f32_Masked_neon == kernel.Masked {
+						present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f32_f32_Masked_neon == kernel.Masked {
+								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
@@ -2372,8 +2010,21 @@ func whole_f32_f32_Masked_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_Masked_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f32_f32_Masked_neon == kernel.Masked {
+					present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_Masked_neon == kernel.NoGaps {
 						return x, one
@@ -2384,137 +2035,8 @@ func whole_f32_f32_Masked_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f32_f32_Masked_neon == kernel.Masked {
-								present = f32.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f32_f32_Masked_neon {
 				count = all
 			}
@@ -2530,9 +2052,7 @@ func whole_f32_f32_Masked_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !f32.Any(own.And(f32.NotFinite(unfinite)))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
 }
 
 const (
@@ -2563,149 +2083,147 @@ func across_f64_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f64_f64_NoGaps_neon == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
@@ -3000,8 +2518,21 @@ func whole_f64_f64_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_NoGaps_neon == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
 						return x, one
@@ -3012,137 +2543,8 @@ func whole_f64_f64_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_NoGaps_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f64_f64_NoGaps_neon {
 				count = all
 			}
@@ -3158,9 +2560,7 @@ func whole_f64_f64_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
-	sure = !f64.Any(own.And(f64.NotFinite(unfinite)))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(own.And(f64.NotFinite(unfinite))))
 }
 
 const (
@@ -3191,149 +2591,147 @@ func across_f64_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
@@ -3628,8 +3026,21 @@ func whole_f64_f64_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
 						return x, one
@@ -3640,137 +3051,8 @@ func whole_f64_f64_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_SkipNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f64_f64_SkipNaN_neon {
 				count = all
 			}
@@ -3786,9 +3068,7 @@ func whole_f64_f64_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
-	sure = !f64.Any(own.And(f64.NotFinite(unfinite)))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(own.And(f64.NotFinite(unfinite))))
 }
 
 const (
@@ -3819,149 +3099,147 @@ func across_f64_f64_CountedNaN_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
@@ -4256,8 +3534,21 @@ func whole_f64_f64_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
 						return x, one
@@ -4268,137 +3559,8 @@ func whole_f64_f64_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_CountedNaN_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f64_f64_CountedNaN_neon {
 				count = all
 			}
@@ -4414,9 +3576,7 @@ func whole_f64_f64_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
-	sure = !f64.Any(own.And(f64.NotFinite(unfinite)))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(own.And(f64.NotFinite(unfinite))))
 }
 
 const (
@@ -4447,149 +3607,147 @@ func across_f64_f64_Masked_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f64_f64_Masked_neon == kernel.Masked {
-							present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f64_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_Masked_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f64_f64_Masked_neon == kernel.Masked {
+						present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f64_f64_Masked_neon == kernel.Masked {
+								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
@@ -4884,8 +4042,21 @@ func whole_f64_f64_Masked_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_Masked_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f64_f64_Masked_neon == kernel.Masked {
+					present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_Masked_neon == kernel.NoGaps {
 						return x, one
@@ -4896,137 +4067,8 @@ func whole_f64_f64_Masked_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f64_f64_Masked_neon == kernel.Masked {
-								present = f64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f64_f64_Masked_neon {
 				count = all
 			}
@@ -5042,9 +4084,7 @@ func whole_f64_f64_Masked_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
-	sure = !f64.Any(own.And(f64.NotFinite(unfinite)))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(own.And(f64.NotFinite(unfinite))))
 }
 
 const (
@@ -5075,149 +4115,147 @@ func across_f16_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f16.LoadTerm(p)
-						if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-							present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f16_f32_NoGaps_neon == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
@@ -5512,8 +4550,21 @@ func whole_f16_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f16_f32_NoGaps_neon == kernel.Masked {
+					present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f16.LoadTerm(p)
 					if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
 						return x, one
@@ -5524,137 +4575,8 @@ func whole_f16_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_NoGaps_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f16_f32_NoGaps_neon {
 				count = all
 			}
@@ -5670,9 +4592,7 @@ func whole_f16_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !f32.Any(own.And(f32.NotFinite(unfinite)))
-	f16.Leave()
-	return sure
+	return f16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
 }
 
 const (
@@ -5703,149 +4623,147 @@ func across_f16_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f16.LoadTerm(p)
-						if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-							present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
@@ -6140,8 +5058,21 @@ func whole_f16_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
+					present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f16.LoadTerm(p)
 					if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
 						return x, one
@@ -6152,137 +5083,8 @@ func whole_f16_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_SkipNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f16_f32_SkipNaN_neon {
 				count = all
 			}
@@ -6298,9 +5100,7 @@ func whole_f16_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !f32.Any(own.And(f32.NotFinite(unfinite)))
-	f16.Leave()
-	return sure
+	return f16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
 }
 
 const (
@@ -6331,149 +5131,147 @@ func across_f16_f32_CountedNaN_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f16.LoadTerm(p)
-						if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-							present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-									present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
+						present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
+								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
@@ -6768,8 +5566,21 @@ func whole_f16_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
+					present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f16.LoadTerm(p)
 					if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
 						return x, one
@@ -6780,137 +5591,8 @@ func whole_f16_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_f16_f32_CountedNaN_neon == kernel.Masked {
-								present = f16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_f16_f32_CountedNaN_neon {
 				count = all
 			}
@@ -6926,9 +5608,7 @@ func whole_f16_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !f32.Any(own.And(f32.NotFinite(unfinite)))
-	f16.Leave()
-	return sure
+	return f16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
 }
 
 const (
@@ -6959,149 +5639,147 @@ func across_bf16_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = bf16.LoadTerm(p)
-						if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-							present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
@@ -7396,8 +6074,21 @@ func whole_bf16_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*bf16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
 						return x, one
@@ -7408,137 +6099,8 @@ func whole_bf16_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_NoGaps_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_bf16_f32_NoGaps_neon {
 				count = all
 			}
@@ -7554,9 +6116,7 @@ func whole_bf16_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !f32.Any(own.And(f32.NotFinite(unfinite)))
-	bf16.Leave()
-	return sure
+	return bf16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
 }
 
 const (
@@ -7587,149 +6147,147 @@ func across_bf16_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = bf16.LoadTerm(p)
-						if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-							present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
@@ -8024,8 +6582,21 @@ func whole_bf16_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*bf16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
 						return x, one
@@ -8036,137 +6607,8 @@ func whole_bf16_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_SkipNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_bf16_f32_SkipNaN_neon {
 				count = all
 			}
@@ -8182,9 +6624,7 @@ func whole_bf16_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !f32.Any(own.And(f32.NotFinite(unfinite)))
-	bf16.Leave()
-	return sure
+	return bf16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
 }
 
 const (
@@ -8215,149 +6655,147 @@ func across_bf16_f32_CountedNaN_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = bf16.LoadTerm(p)
-						if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-							present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-									present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
+						present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
+								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = sum.Masked(f32.Prefix(left)), count.Masked(f32.Prefix(left))
 				}
@@ -8652,8 +7090,21 @@ func whole_bf16_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean boo
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*bf16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
+					present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
 						return x, one
@@ -8664,137 +7115,8 @@ func whole_bf16_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean boo
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_bf16_f32_CountedNaN_neon == kernel.Masked {
-								present = bf16.LoadTerm(unsafe.Add(p, keep)).Greater(f32.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_bf16_f32_CountedNaN_neon {
 				count = all
 			}
@@ -8810,9 +7132,7 @@ func whole_bf16_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean boo
 			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
-	sure = !f32.Any(own.And(f32.NotFinite(unfinite)))
-	bf16.Leave()
-	return sure
+	return bf16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
 }
 
 const (
@@ -8843,149 +7163,147 @@ func across_r64_f64_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = r64.LoadTerm(p)
-						if gaps_r64_f64_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_r64_f64_neon == kernel.Masked {
-							present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-						}
-						return x.Masked(present), one.Masked(present)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_neon == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_neon == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_neon == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_neon == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_neon == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_neon == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_r64_f64_neon == kernel.Masked {
-									present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-								}
-								return x.Masked(present), one.Masked(present)
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_r64_f64_neon == kernel.Masked {
+						present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+					}
+					return x.Masked(present), one.Masked(present)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_neon == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_neon == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_neon == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_neon == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_neon == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_neon == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_r64_f64_neon == kernel.Masked {
+								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+							}
+							return x.Masked(present), one.Masked(present)
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = sum.Masked(f64.Prefix(left)), count.Masked(f64.Prefix(left))
 				}
@@ -9280,8 +7598,21 @@ func whole_r64_f64_neon(t *kernel.Tile, out kernel.Results, mean bool) (sure boo
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*r64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = r64.LoadTerm(p)
+				if gaps_r64_f64_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_r64_f64_neon == kernel.Masked {
+					present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
+				}
+				return x.Masked(present), one.Masked(present)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = r64.LoadTerm(p)
 					if gaps_r64_f64_neon == kernel.NoGaps {
 						return x, one
@@ -9292,137 +7623,8 @@ func whole_r64_f64_neon(t *kernel.Tile, out kernel.Results, mean bool) (sure boo
 					}
 					return x.Masked(present), one.Masked(present)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_neon == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_neon == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_neon == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_neon == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_neon == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_neon == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_r64_f64_neon == kernel.Masked {
-								present = r64.LoadTerm(unsafe.Add(p, keep)).Greater(f64.Zero())
-							}
-							return x.Masked(present), one.Masked(present)
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*r64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_r64_f64_neon {
 				count = all
 			}
@@ -9438,9 +7640,7 @@ func whole_r64_f64_neon(t *kernel.Tile, out kernel.Results, mean bool) (sure boo
 			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
-	sure = !f64.Any(own.And(f64.NotFinite(unfinite)))
-	r64.Leave()
-	return sure
+	return r64.LeaveWith(!f64.Any(own.And(f64.NotFinite(unfinite))))
 }
 
 const (
@@ -9471,149 +7671,147 @@ func across_i8_i32_i64_true_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = i8.LoadShort(p).ExtendLo4ToInt32()
-						if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_i8_i32_i64_true_neon == kernel.Masked {
-							present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-						}
-						return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_neon == kernel.Masked {
-									present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_neon == kernel.Masked {
-									present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_neon == kernel.Masked {
-									present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_neon == kernel.Masked {
-									present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_neon == kernel.Masked {
-									present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_neon == kernel.Masked {
-									present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i8_i32_i64_true_neon == kernel.Masked {
-									present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = i8.LoadShort(p).ExtendLo4ToInt32()
+					if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_i8_i32_i64_true_neon == kernel.Masked {
+						present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+					}
+					return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_neon == kernel.Masked {
+								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_neon == kernel.Masked {
+								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_neon == kernel.Masked {
+								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_neon == kernel.Masked {
+								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_neon == kernel.Masked {
+								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_neon == kernel.Masked {
+								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i8_i32_i64_true_neon == kernel.Masked {
+								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = sum.And(i32.Prefix(left).ToInt32x4()), count.And(i32.Prefix(left).ToInt32x4())
 				}
@@ -9908,8 +8106,21 @@ func whole_i8_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*i8.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = i8.LoadShort(p).ExtendLo4ToInt32()
+				if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i8_i32_i64_true_neon == kernel.Masked {
+					present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+				}
+				return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadShort(p).ExtendLo4ToInt32()
 					if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
 						return x, one
@@ -9920,137 +8131,8 @@ func whole_i8_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 					}
 					return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_neon == kernel.Masked {
-								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_neon == kernel.Masked {
-								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_neon == kernel.Masked {
-								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_neon == kernel.Masked {
-								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_neon == kernel.Masked {
-								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_neon == kernel.Masked {
-								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_i8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i8_i32_i64_true_neon == kernel.Masked {
-								present = i8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i8.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_i8_i32_i64_true_neon {
 				count = all
 			}
@@ -10073,9 +8155,7 @@ func whole_i8_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 
 		}
 	}
-	sure = !i32.Any(own.And(i32.NotFinite(unfinite)))
-	i8.Leave()
-	return sure
+	return i8.LeaveWith(!i32.Any(own.And(i32.NotFinite(unfinite))))
 }
 
 const (
@@ -10106,149 +8186,147 @@ func across_u8_i32_i64_true_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = u8.LoadShort(p).ExtendLo4ToInt32()
-						if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_u8_i32_i64_true_neon == kernel.Masked {
-							present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-						}
-						return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_neon == kernel.Masked {
-									present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_neon == kernel.Masked {
-									present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_neon == kernel.Masked {
-									present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_neon == kernel.Masked {
-									present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_neon == kernel.Masked {
-									present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_neon == kernel.Masked {
-									present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadShort(p).ExtendLo4ToInt32()
-								if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u8_i32_i64_true_neon == kernel.Masked {
-									present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = u8.LoadShort(p).ExtendLo4ToInt32()
+					if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_u8_i32_i64_true_neon == kernel.Masked {
+						present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+					}
+					return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_neon == kernel.Masked {
+								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_neon == kernel.Masked {
+								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_neon == kernel.Masked {
+								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_neon == kernel.Masked {
+								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_neon == kernel.Masked {
+								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_neon == kernel.Masked {
+								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadShort(p).ExtendLo4ToInt32()
+							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u8_i32_i64_true_neon == kernel.Masked {
+								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = sum.And(i32.Prefix(left).ToInt32x4()), count.And(i32.Prefix(left).ToInt32x4())
 				}
@@ -10543,8 +8621,21 @@ func whole_u8_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*u8.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = u8.LoadShort(p).ExtendLo4ToInt32()
+				if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_u8_i32_i64_true_neon == kernel.Masked {
+					present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+				}
+				return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = u8.LoadShort(p).ExtendLo4ToInt32()
 					if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
 						return x, one
@@ -10555,137 +8646,8 @@ func whole_u8_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 					}
 					return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_neon == kernel.Masked {
-								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_neon == kernel.Masked {
-								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_neon == kernel.Masked {
-								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_neon == kernel.Masked {
-								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_neon == kernel.Masked {
-								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_neon == kernel.Masked {
-								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadShort(p).ExtendLo4ToInt32()
-							if gaps_u8_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u8_i32_i64_true_neon == kernel.Masked {
-								present = u8.LoadShort(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*u8.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_u8_i32_i64_true_neon {
 				count = all
 			}
@@ -10708,9 +8670,7 @@ func whole_u8_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 
 		}
 	}
-	sure = !i32.Any(own.And(i32.NotFinite(unfinite)))
-	u8.Leave()
-	return sure
+	return u8.LeaveWith(!i32.Any(own.And(i32.NotFinite(unfinite))))
 }
 
 const (
@@ -10741,149 +8701,147 @@ func across_i16_i32_i64_true_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = i16.Load(p).ExtendLo4ToInt32()
-						if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_i16_i32_i64_true_neon == kernel.Masked {
-							present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-						}
-						return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.Load(p).ExtendLo4ToInt32()
-								if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_neon == kernel.Masked {
-									present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.Load(p).ExtendLo4ToInt32()
-								if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_neon == kernel.Masked {
-									present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.Load(p).ExtendLo4ToInt32()
-								if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_neon == kernel.Masked {
-									present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.Load(p).ExtendLo4ToInt32()
-								if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_neon == kernel.Masked {
-									present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.Load(p).ExtendLo4ToInt32()
-								if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_neon == kernel.Masked {
-									present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.Load(p).ExtendLo4ToInt32()
-								if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_neon == kernel.Masked {
-									present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.Load(p).ExtendLo4ToInt32()
-								if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i16_i32_i64_true_neon == kernel.Masked {
-									present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = i16.Load(p).ExtendLo4ToInt32()
+					if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_i16_i32_i64_true_neon == kernel.Masked {
+						present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+					}
+					return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.Load(p).ExtendLo4ToInt32()
+							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_neon == kernel.Masked {
+								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.Load(p).ExtendLo4ToInt32()
+							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_neon == kernel.Masked {
+								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.Load(p).ExtendLo4ToInt32()
+							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_neon == kernel.Masked {
+								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.Load(p).ExtendLo4ToInt32()
+							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_neon == kernel.Masked {
+								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.Load(p).ExtendLo4ToInt32()
+							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_neon == kernel.Masked {
+								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.Load(p).ExtendLo4ToInt32()
+							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_neon == kernel.Masked {
+								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.Load(p).ExtendLo4ToInt32()
+							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i16_i32_i64_true_neon == kernel.Masked {
+								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = sum.And(i32.Prefix(left).ToInt32x4()), count.And(i32.Prefix(left).ToInt32x4())
 				}
@@ -11178,8 +9136,21 @@ func whole_i16_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*i16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = i16.Load(p).ExtendLo4ToInt32()
+				if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i16_i32_i64_true_neon == kernel.Masked {
+					present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
+				}
+				return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i16.Load(p).ExtendLo4ToInt32()
 					if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
 						return x, one
@@ -11190,137 +9161,8 @@ func whole_i16_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.Load(p).ExtendLo4ToInt32()
-							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_neon == kernel.Masked {
-								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.Load(p).ExtendLo4ToInt32()
-							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_neon == kernel.Masked {
-								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.Load(p).ExtendLo4ToInt32()
-							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_neon == kernel.Masked {
-								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.Load(p).ExtendLo4ToInt32()
-							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_neon == kernel.Masked {
-								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.Load(p).ExtendLo4ToInt32()
-							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_neon == kernel.Masked {
-								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.Load(p).ExtendLo4ToInt32()
-							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_neon == kernel.Masked {
-								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.Load(p).ExtendLo4ToInt32()
-							if gaps_i16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i16_i32_i64_true_neon == kernel.Masked {
-								present = i16.Load(unsafe.Add(p, keep)).ExtendLo4ToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_i16_i32_i64_true_neon {
 				count = all
 			}
@@ -11343,9 +9185,7 @@ func whole_i16_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 
 		}
 	}
-	sure = !i32.Any(own.And(i32.NotFinite(unfinite)))
-	i16.Leave()
-	return sure
+	return i16.LeaveWith(!i32.Any(own.And(i32.NotFinite(unfinite))))
 }
 
 const (
@@ -11376,149 +9216,147 @@ func across_u16_i32_i64_true_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-						if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_u16_i32_i64_true_neon == kernel.Masked {
-							present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-						}
-						return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_neon == kernel.Masked {
-									present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_neon == kernel.Masked {
-									present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_neon == kernel.Masked {
-									present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_neon == kernel.Masked {
-									present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_neon == kernel.Masked {
-									present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_neon == kernel.Masked {
-									present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-								if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u16_i32_i64_true_neon == kernel.Masked {
-									present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-								}
-								return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
+					if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_u16_i32_i64_true_neon == kernel.Masked {
+						present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
+					}
+					return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_neon == kernel.Masked {
+								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_neon == kernel.Masked {
+								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_neon == kernel.Masked {
+								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_neon == kernel.Masked {
+								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_neon == kernel.Masked {
+								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_neon == kernel.Masked {
+								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
+							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u16_i32_i64_true_neon == kernel.Masked {
+								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
+							}
+							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = sum.And(i32.Prefix(left).ToInt32x4()), count.And(i32.Prefix(left).ToInt32x4())
 				}
@@ -11813,8 +9651,21 @@ func whole_u16_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*u16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
+				if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_u16_i32_i64_true_neon == kernel.Masked {
+					present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
+				}
+				return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
 					if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
 						return x, one
@@ -11825,137 +9676,8 @@ func whole_u16_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_neon == kernel.Masked {
-								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_neon == kernel.Masked {
-								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_neon == kernel.Masked {
-								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_neon == kernel.Masked {
-								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_neon == kernel.Masked {
-								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_neon == kernel.Masked {
-								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = (*(*archsimd.Uint16x8)(p)).ExtendLo4ToUint32().BitsToInt32()
-							if gaps_u16_i32_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u16_i32_i64_true_neon == kernel.Masked {
-								present = (*(*archsimd.Uint16x8)(unsafe.Add(p, keep))).ExtendLo4ToUint32().BitsToInt32().Greater(i32.Zero())
-							}
-							return x.And(present.ToInt32x4()), one.And(present.ToInt32x4())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*u16.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_u16_i32_i64_true_neon {
 				count = all
 			}
@@ -11978,9 +9700,7 @@ func whole_u16_i32_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 
 		}
 	}
-	sure = !i32.Any(own.And(i32.NotFinite(unfinite)))
-	u16.Leave()
-	return sure
+	return u16.LeaveWith(!i32.Any(own.And(i32.NotFinite(unfinite))))
 }
 
 const (
@@ -12011,149 +9731,147 @@ func across_i32_i64_i64_true_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-						x = i32.LoadTerm(p)
-						if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_i32_i64_i64_true_neon == kernel.Masked {
-							present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-						}
-						return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_neon == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_neon == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_neon == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_neon == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_neon == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_neon == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i32_i64_i64_true_neon == kernel.Masked {
-									present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i32.LoadTerm(p)
+					if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_i32_i64_i64_true_neon == kernel.Masked {
+						present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					}
+					return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_neon == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_neon == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_neon == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_neon == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_neon == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_neon == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i32_i64_i64_true_neon == kernel.Masked {
+								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i64.Lanes {
 					sum, count = sum.And(i64.Prefix(left).ToInt64x2()), count.And(i64.Prefix(left).ToInt64x2())
 				}
@@ -12448,8 +10166,21 @@ func whole_i32_i64_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+			p := unsafe.Add(start, at*i32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = i32.LoadTerm(p)
+				if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i32_i64_i64_true_neon == kernel.Masked {
+					present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+				}
+				return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
 					if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
 						return x, one
@@ -12460,137 +10191,8 @@ func whole_i32_i64_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_neon == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_neon == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_neon == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_neon == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_neon == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_neon == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i32_i64_i64_true_neon == kernel.Masked {
-								present = i32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_i32_i64_i64_true_neon {
 				count = all
 			}
@@ -12613,9 +10215,7 @@ func whole_i32_i64_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 
 		}
 	}
-	sure = !i64.Any(own.And(i64.NotFinite(unfinite)))
-	i32.Leave()
-	return sure
+	return i32.LeaveWith(!i64.Any(own.And(i64.NotFinite(unfinite))))
 }
 
 const (
@@ -12646,149 +10246,147 @@ func across_u32_i64_i64_true_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-						x = u32.LoadTerm(p)
-						if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_u32_i64_i64_true_neon == kernel.Masked {
-							present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-						}
-						return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_neon == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_neon == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_neon == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_neon == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_neon == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_neon == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_u32_i64_i64_true_neon == kernel.Masked {
-									present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = u32.LoadTerm(p)
+					if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_u32_i64_i64_true_neon == kernel.Masked {
+						present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					}
+					return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_neon == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_neon == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_neon == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_neon == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_neon == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_neon == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_u32_i64_i64_true_neon == kernel.Masked {
+								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i64.Lanes {
 					sum, count = sum.And(i64.Prefix(left).ToInt64x2()), count.And(i64.Prefix(left).ToInt64x2())
 				}
@@ -13083,8 +10681,21 @@ func whole_u32_i64_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+			p := unsafe.Add(start, at*u32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = u32.LoadTerm(p)
+				if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_u32_i64_i64_true_neon == kernel.Masked {
+					present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+				}
+				return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
 					if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
 						return x, one
@@ -13095,137 +10706,8 @@ func whole_u32_i64_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_neon == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_neon == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_neon == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_neon == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_neon == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_neon == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_u32_i64_i64_true_neon == kernel.Masked {
-								present = u32.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*u32.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_u32_i64_i64_true_neon {
 				count = all
 			}
@@ -13248,9 +10730,7 @@ func whole_u32_i64_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 
 		}
 	}
-	sure = !i64.Any(own.And(i64.NotFinite(unfinite)))
-	u32.Leave()
-	return sure
+	return u32.LeaveWith(!i64.Any(own.And(i64.NotFinite(unfinite))))
 }
 
 const (
@@ -13281,149 +10761,147 @@ func across_i64_i64_i64_true_neon(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-						x = i64.LoadTerm(p)
-						if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-							return x, one
-						}
-						present := x.Equal(x)
-						if gaps_i64_i64_i64_true_neon == kernel.Masked {
-							present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-						}
-						return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_neon == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_neon == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_neon == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_neon == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_neon == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_neon == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-									return x, one
-								}
-								present := x.Equal(x)
-								if gaps_i64_i64_i64_true_neon == kernel.Masked {
-									present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-								}
-								return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-							}(p, keep, one)
-							sum, count = sum.Add(x), count.Add(present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i64.LoadTerm(p)
+					if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := x.Equal(x)
+					if gaps_i64_i64_i64_true_neon == kernel.Masked {
+						present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+					}
+					return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_neon == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_neon == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_neon == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_neon == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_neon == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_neon == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
+								return x, one
+							}
+							present := x.Equal(x)
+							if gaps_i64_i64_i64_true_neon == kernel.Masked {
+								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+							}
+							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+						}(q, keep, one)
+						sum, count = sum.Add(x), count.Add(present)
+					}
+				}
 				if left < i64.Lanes {
 					sum, count = sum.And(i64.Prefix(left).ToInt64x2()), count.And(i64.Prefix(left).ToInt64x2())
 				}
@@ -13718,8 +11196,21 @@ func whole_i64_i64_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+			p := unsafe.Add(start, at*i64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = i64.LoadTerm(p)
+				if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
+					return x, one
+				}
+				present := x.Equal(x)
+				if gaps_i64_i64_i64_true_neon == kernel.Masked {
+					present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
+				}
+				return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
 					if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
 						return x, one
@@ -13730,137 +11221,8 @@ func whole_i64_i64_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_neon == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_neon == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_neon == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_neon == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_neon == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_neon == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_neon == kernel.NoGaps {
-								return x, one
-							}
-							present := x.Equal(x)
-							if gaps_i64_i64_i64_true_neon == kernel.Masked {
-								present = i64.LoadTerm(unsafe.Add(p, keep)).Greater(i64.Zero())
-							}
-							return x.And(present.ToInt64x2()), one.And(present.ToInt64x2())
-						}(p, keep, one)
-						sum, count = sum.Add(x), count.Add(present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i64.Size), stride, rows, keep, one)
+				sum, count = sum.Add(x), count.Add(present)
+			}
 			if !counted_i64_i64_i64_true_neon {
 				count = all
 			}
@@ -13883,7 +11245,5 @@ func whole_i64_i64_i64_true_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 
 		}
 	}
-	sure = !i64.Any(own.And(i64.NotFinite(unfinite)))
-	i64.Leave()
-	return sure
+	return i64.LeaveWith(!i64.Any(own.And(i64.NotFinite(unfinite))))
 }

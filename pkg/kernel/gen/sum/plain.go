@@ -48,149 +48,147 @@ func across_f32_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f32.Equal(x, x)
-						if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-							present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-						}
-						return f32.Keep(present, x), f32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -479,8 +477,21 @@ func whole_f32_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f32_f32_NoGaps_plain == kernel.Masked {
+					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
 						return x, one
@@ -491,137 +502,8 @@ func whole_f32_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 					}
 					return f32.Keep(present, x), f32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = f32.Add(sum, x), f32.Add(count, present)
+			}
 			if !counted_f32_f32_NoGaps_plain {
 				count = all
 			}
@@ -637,9 +519,7 @@ func whole_f32_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
 		}
 	}
-	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
 }
 
 const (
@@ -670,149 +550,147 @@ func across_f32_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f32.Equal(x, x)
-						if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-							present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-						}
-						return f32.Keep(present, x), f32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -1101,8 +979,21 @@ func whole_f32_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
+					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
 						return x, one
@@ -1113,137 +1004,8 @@ func whole_f32_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return f32.Keep(present, x), f32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = f32.Add(sum, x), f32.Add(count, present)
+			}
 			if !counted_f32_f32_SkipNaN_plain {
 				count = all
 			}
@@ -1259,9 +1021,7 @@ func whole_f32_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
 		}
 	}
-	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
 }
 
 const (
@@ -1292,149 +1052,147 @@ func across_f32_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f32.Equal(x, x)
-						if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-							present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-						}
-						return f32.Keep(present, x), f32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -1725,8 +1483,21 @@ func whole_f32_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
+					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
 						return x, one
@@ -1737,137 +1508,8 @@ func whole_f32_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 					}
 					return f32.Keep(present, x), f32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = f32.Add(sum, x), f32.Add(count, present)
+			}
 			if !counted_f32_f32_CountedNaN_plain {
 				count = all
 			}
@@ -1883,9 +1525,7 @@ func whole_f32_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
 		}
 	}
-	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
 }
 
 const (
@@ -1916,149 +1556,147 @@ func across_f32_f32_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f32.LoadTerm(p)
-						if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f32.Equal(x, x)
-						if gaps_f32_f32_Masked_plain == kernel.Masked {
-							present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-						}
-						return f32.Keep(present, x), f32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_Masked_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_Masked_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_Masked_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_Masked_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_Masked_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_Masked_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f32.LoadTerm(p)
-								if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f32_f32_Masked_plain == kernel.Masked {
-									present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f32.LoadTerm(p)
+					if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f32.Equal(x, x)
+					if gaps_f32_f32_Masked_plain == kernel.Masked {
+						present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f32.LoadTerm(p)
+							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f32_f32_Masked_plain == kernel.Masked {
+								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -2347,8 +1985,21 @@ func whole_f32_f32_Masked_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f32.LoadTerm(p)
+				if gaps_f32_f32_Masked_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f32_f32_Masked_plain == kernel.Masked {
+					present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f32.LoadTerm(p)
 					if gaps_f32_f32_Masked_plain == kernel.NoGaps {
 						return x, one
@@ -2359,137 +2010,8 @@ func whole_f32_f32_Masked_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 					}
 					return f32.Keep(present, x), f32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f32.LoadTerm(p)
-							if gaps_f32_f32_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f32_f32_Masked_plain == kernel.Masked {
-								present = f32.Greater(f32.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f32.Size), stride, rows, keep, one)
+				sum, count = f32.Add(sum, x), f32.Add(count, present)
+			}
 			if !counted_f32_f32_Masked_plain {
 				count = all
 			}
@@ -2505,9 +2027,7 @@ func whole_f32_f32_Masked_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
 		}
 	}
-	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
-	f32.Leave()
-	return sure
+	return f32.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
 }
 
 const (
@@ -2538,149 +2058,147 @@ func across_f64_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f64.Equal(x, x)
-						if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-							present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-						}
-						return f64.Keep(present, x), f64.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
 				}
@@ -2969,8 +2487,21 @@ func whole_f64_f64_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f64.Equal(x, x)
+				if gaps_f64_f64_NoGaps_plain == kernel.Masked {
+					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+				}
+				return f64.Keep(present, x), f64.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
 						return x, one
@@ -2981,137 +2512,8 @@ func whole_f64_f64_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 					}
 					return f64.Keep(present, x), f64.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_NoGaps_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = f64.Add(sum, x), f64.Add(count, present)
+			}
 			if !counted_f64_f64_NoGaps_plain {
 				count = all
 			}
@@ -3127,9 +2529,7 @@ func whole_f64_f64_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
 		}
 	}
-	sure = !f64.Any(f64.Both(own, f64.NotFinite(unfinite)))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Both(own, f64.NotFinite(unfinite))))
 }
 
 const (
@@ -3160,149 +2560,147 @@ func across_f64_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f64.Equal(x, x)
-						if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-							present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-						}
-						return f64.Keep(present, x), f64.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
 				}
@@ -3591,8 +2989,21 @@ func whole_f64_f64_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f64.Equal(x, x)
+				if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
+					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+				}
+				return f64.Keep(present, x), f64.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
 						return x, one
@@ -3603,137 +3014,8 @@ func whole_f64_f64_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return f64.Keep(present, x), f64.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_SkipNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = f64.Add(sum, x), f64.Add(count, present)
+			}
 			if !counted_f64_f64_SkipNaN_plain {
 				count = all
 			}
@@ -3749,9 +3031,7 @@ func whole_f64_f64_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
 		}
 	}
-	sure = !f64.Any(f64.Both(own, f64.NotFinite(unfinite)))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Both(own, f64.NotFinite(unfinite))))
 }
 
 const (
@@ -3782,149 +3062,147 @@ func across_f64_f64_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f64.Equal(x, x)
-						if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-							present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-						}
-						return f64.Keep(present, x), f64.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
 				}
@@ -4215,8 +3493,21 @@ func whole_f64_f64_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f64.Equal(x, x)
+				if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
+					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+				}
+				return f64.Keep(present, x), f64.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
 						return x, one
@@ -4227,137 +3518,8 @@ func whole_f64_f64_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 					}
 					return f64.Keep(present, x), f64.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_CountedNaN_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = f64.Add(sum, x), f64.Add(count, present)
+			}
 			if !counted_f64_f64_CountedNaN_plain {
 				count = all
 			}
@@ -4373,9 +3535,7 @@ func whole_f64_f64_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
 		}
 	}
-	sure = !f64.Any(f64.Both(own, f64.NotFinite(unfinite)))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Both(own, f64.NotFinite(unfinite))))
 }
 
 const (
@@ -4406,149 +3566,147 @@ func across_f64_f64_Masked_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = f64.LoadTerm(p)
-						if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f64.Equal(x, x)
-						if gaps_f64_f64_Masked_plain == kernel.Masked {
-							present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-						}
-						return f64.Keep(present, x), f64.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = f64.LoadTerm(p)
-								if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_f64_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = f64.LoadTerm(p)
+					if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f64.Equal(x, x)
+					if gaps_f64_f64_Masked_plain == kernel.Masked {
+						present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = f64.LoadTerm(p)
+							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_f64_f64_Masked_plain == kernel.Masked {
+								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
 				}
@@ -4837,8 +3995,21 @@ func whole_f64_f64_Masked_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*f64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = f64.LoadTerm(p)
+				if gaps_f64_f64_Masked_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f64.Equal(x, x)
+				if gaps_f64_f64_Masked_plain == kernel.Masked {
+					present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+				}
+				return f64.Keep(present, x), f64.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = f64.LoadTerm(p)
 					if gaps_f64_f64_Masked_plain == kernel.NoGaps {
 						return x, one
@@ -4849,137 +4020,8 @@ func whole_f64_f64_Masked_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 					}
 					return f64.Keep(present, x), f64.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = f64.LoadTerm(p)
-							if gaps_f64_f64_Masked_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_f64_f64_Masked_plain == kernel.Masked {
-								present = f64.Greater(f64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f64.Size), stride, rows, keep, one)
+				sum, count = f64.Add(sum, x), f64.Add(count, present)
+			}
 			if !counted_f64_f64_Masked_plain {
 				count = all
 			}
@@ -4995,9 +4037,7 @@ func whole_f64_f64_Masked_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
 		}
 	}
-	sure = !f64.Any(f64.Both(own, f64.NotFinite(unfinite)))
-	f64.Leave()
-	return sure
+	return f64.LeaveWith(!f64.Any(f64.Both(own, f64.NotFinite(unfinite))))
 }
 
 const (
@@ -5028,149 +4068,147 @@ func across_f16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f16.LoadTerm(p)
-						if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f32.Equal(x, x)
-						if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-							present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-						}
-						return f32.Keep(present, x), f32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -5459,8 +4497,21 @@ func whole_f16_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f16_f32_NoGaps_plain == kernel.Masked {
+					present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f16.LoadTerm(p)
 					if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
 						return x, one
@@ -5471,137 +4522,8 @@ func whole_f16_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 					}
 					return f32.Keep(present, x), f32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+				sum, count = f32.Add(sum, x), f32.Add(count, present)
+			}
 			if !counted_f16_f32_NoGaps_plain {
 				count = all
 			}
@@ -5617,9 +4539,7 @@ func whole_f16_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
 		}
 	}
-	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
-	f16.Leave()
-	return sure
+	return f16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
 }
 
 const (
@@ -5650,149 +4570,147 @@ func across_f16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f16.LoadTerm(p)
-						if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f32.Equal(x, x)
-						if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-							present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-						}
-						return f32.Keep(present, x), f32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -6081,8 +4999,21 @@ func whole_f16_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
+					present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f16.LoadTerm(p)
 					if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
 						return x, one
@@ -6093,137 +5024,8 @@ func whole_f16_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return f32.Keep(present, x), f32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+				sum, count = f32.Add(sum, x), f32.Add(count, present)
+			}
 			if !counted_f16_f32_SkipNaN_plain {
 				count = all
 			}
@@ -6239,9 +5041,7 @@ func whole_f16_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
 		}
 	}
-	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
-	f16.Leave()
-	return sure
+	return f16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
 }
 
 const (
@@ -6272,149 +5072,147 @@ func across_f16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = f16.LoadTerm(p)
-						if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f32.Equal(x, x)
-						if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-							present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-						}
-						return f32.Keep(present, x), f32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = f16.LoadTerm(p)
-								if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = f16.LoadTerm(p)
+					if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f32.Equal(x, x)
+					if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+						present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = f16.LoadTerm(p)
+							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -6705,8 +5503,21 @@ func whole_f16_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*f16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = f16.LoadTerm(p)
+				if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
+					present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = f16.LoadTerm(p)
 					if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
 						return x, one
@@ -6717,137 +5528,8 @@ func whole_f16_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 					}
 					return f32.Keep(present, x), f32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = f16.LoadTerm(p)
-							if gaps_f16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_f16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(f16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*f16.Size), stride, rows, keep, one)
+				sum, count = f32.Add(sum, x), f32.Add(count, present)
+			}
 			if !counted_f16_f32_CountedNaN_plain {
 				count = all
 			}
@@ -6863,9 +5545,7 @@ func whole_f16_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
 		}
 	}
-	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
-	f16.Leave()
-	return sure
+	return f16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
 }
 
 const (
@@ -6896,149 +5576,147 @@ func across_bf16_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = bf16.LoadTerm(p)
-						if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f32.Equal(x, x)
-						if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-							present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-						}
-						return f32.Keep(present, x), f32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f32.Equal(x, x)
+					if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -7327,8 +6005,21 @@ func whole_bf16_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*bf16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
+					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
 						return x, one
@@ -7339,137 +6030,8 @@ func whole_bf16_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return f32.Keep(present, x), f32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_NoGaps_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_NoGaps_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+				sum, count = f32.Add(sum, x), f32.Add(count, present)
+			}
 			if !counted_bf16_f32_NoGaps_plain {
 				count = all
 			}
@@ -7485,9 +6047,7 @@ func whole_bf16_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
 		}
 	}
-	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
-	bf16.Leave()
-	return sure
+	return bf16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
 }
 
 const (
@@ -7518,149 +6078,147 @@ func across_bf16_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = bf16.LoadTerm(p)
-						if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f32.Equal(x, x)
-						if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-							present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-						}
-						return f32.Keep(present, x), f32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f32.Equal(x, x)
+					if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -7949,8 +6507,21 @@ func whole_bf16_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*bf16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
+					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
 						return x, one
@@ -7961,137 +6532,8 @@ func whole_bf16_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return f32.Keep(present, x), f32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_SkipNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+				sum, count = f32.Add(sum, x), f32.Add(count, present)
+			}
 			if !counted_bf16_f32_SkipNaN_plain {
 				count = all
 			}
@@ -8107,9 +6549,7 @@ func whole_bf16_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool)
 			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
 		}
 	}
-	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
-	bf16.Leave()
-	return sure
+	return bf16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
 }
 
 const (
@@ -8140,149 +6580,147 @@ func across_bf16_f32_CountedNaN_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-						x = bf16.LoadTerm(p)
-						if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f32.Equal(x, x)
-						if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-							present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-						}
-						return f32.Keep(present, x), f32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-								x = bf16.LoadTerm(p)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f32.Equal(x, x)
-								if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-									present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-								}
-								return f32.Keep(present, x), f32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f32.Add(sum, x), f32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+					x = bf16.LoadTerm(p)
+					if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f32.Equal(x, x)
+					if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+						present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+					}
+					return f32.Keep(present, x), f32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+							x = bf16.LoadTerm(p)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f32.Equal(x, x)
+							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+							}
+							return f32.Keep(present, x), f32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f32.Add(sum, x), f32.Add(count, present)
+					}
+				}
 				if left < f32.Lanes {
 					sum, count = f32.Keep(f32.Prefix(left), sum), f32.Keep(f32.Prefix(left), count)
 				}
@@ -8573,8 +7011,21 @@ func whole_bf16_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean bo
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f32.Vec) (sum, count f32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+			p := unsafe.Add(start, at*bf16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
+				x = bf16.LoadTerm(p)
+				if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f32.Equal(x, x)
+				if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
+					present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
+				}
+				return f32.Keep(present, x), f32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
 					x = bf16.LoadTerm(p)
 					if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
 						return x, one
@@ -8585,137 +7036,8 @@ func whole_bf16_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean bo
 					}
 					return f32.Keep(present, x), f32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f32.Vec) (x, count f32.Vec) {
-							x = bf16.LoadTerm(p)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f32.Equal(x, x)
-							if gaps_bf16_f32_CountedNaN_plain == kernel.Masked {
-								present = f32.Greater(bf16.LoadTerm(unsafe.Add(p, keep)), f32.Zero())
-							}
-							return f32.Keep(present, x), f32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f32.Add(sum, x), f32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*bf16.Size), stride, rows, keep, one)
+				sum, count = f32.Add(sum, x), f32.Add(count, present)
+			}
 			if !counted_bf16_f32_CountedNaN_plain {
 				count = all
 			}
@@ -8731,9 +7053,7 @@ func whole_bf16_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean bo
 			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
 		}
 	}
-	sure = !f32.Any(f32.Both(own, f32.NotFinite(unfinite)))
-	bf16.Leave()
-	return sure
+	return bf16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
 }
 
 const (
@@ -8764,149 +7084,147 @@ func across_r64_f64_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= f64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-						x = r64.LoadTerm(p)
-						if gaps_r64_f64_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := f64.Equal(x, x)
-						if gaps_r64_f64_plain == kernel.Masked {
-							present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-						}
-						return f64.Keep(present, x), f64.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_r64_f64_plain == kernel.Masked {
-									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_r64_f64_plain == kernel.Masked {
-									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_r64_f64_plain == kernel.Masked {
-									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_r64_f64_plain == kernel.Masked {
-									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_r64_f64_plain == kernel.Masked {
-									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_r64_f64_plain == kernel.Masked {
-									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-								x = r64.LoadTerm(p)
-								if gaps_r64_f64_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := f64.Equal(x, x)
-								if gaps_r64_f64_plain == kernel.Masked {
-									present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-								}
-								return f64.Keep(present, x), f64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = f64.Add(sum, x), f64.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+					x = r64.LoadTerm(p)
+					if gaps_r64_f64_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := f64.Equal(x, x)
+					if gaps_r64_f64_plain == kernel.Masked {
+						present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+					}
+					return f64.Keep(present, x), f64.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+							x = r64.LoadTerm(p)
+							if gaps_r64_f64_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := f64.Equal(x, x)
+							if gaps_r64_f64_plain == kernel.Masked {
+								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+							}
+							return f64.Keep(present, x), f64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = f64.Add(sum, x), f64.Add(count, present)
+					}
+				}
 				if left < f64.Lanes {
 					sum, count = f64.Keep(f64.Prefix(left), sum), f64.Keep(f64.Prefix(left), count)
 				}
@@ -9195,8 +7513,21 @@ func whole_r64_f64_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bo
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += f64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one f64.Vec) (sum, count f64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+			p := unsafe.Add(start, at*r64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
+				x = r64.LoadTerm(p)
+				if gaps_r64_f64_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := f64.Equal(x, x)
+				if gaps_r64_f64_plain == kernel.Masked {
+					present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
+				}
+				return f64.Keep(present, x), f64.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
 					x = r64.LoadTerm(p)
 					if gaps_r64_f64_plain == kernel.NoGaps {
 						return x, one
@@ -9207,137 +7538,8 @@ func whole_r64_f64_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bo
 					}
 					return f64.Keep(present, x), f64.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one f64.Vec) (x, count f64.Vec) {
-							x = r64.LoadTerm(p)
-							if gaps_r64_f64_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := f64.Equal(x, x)
-							if gaps_r64_f64_plain == kernel.Masked {
-								present = f64.Greater(r64.LoadTerm(unsafe.Add(p, keep)), f64.Zero())
-							}
-							return f64.Keep(present, x), f64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = f64.Add(sum, x), f64.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*r64.Size), stride, rows, keep, one)
+				sum, count = f64.Add(sum, x), f64.Add(count, present)
+			}
 			if !counted_r64_f64_plain {
 				count = all
 			}
@@ -9353,9 +7555,7 @@ func whole_r64_f64_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bo
 			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
 		}
 	}
-	sure = !f64.Any(f64.Both(own, f64.NotFinite(unfinite)))
-	r64.Leave()
-	return sure
+	return r64.LeaveWith(!f64.Any(f64.Both(own, f64.NotFinite(unfinite))))
 }
 
 const (
@@ -9386,149 +7586,147 @@ func across_i8_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = i8.LoadTerm(p)
-						if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := i32.Equal(x, x)
-						if gaps_i8_i32_i64_true_plain == kernel.Masked {
-							present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-						}
-						return i32.Keep(present, x), i32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i8.LoadTerm(p)
-								if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = i8.LoadTerm(p)
+					if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := i32.Equal(x, x)
+					if gaps_i8_i32_i64_true_plain == kernel.Masked {
+						present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					}
+					return i32.Keep(present, x), i32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i8.LoadTerm(p)
+							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
 				}
@@ -9817,8 +8015,21 @@ func whole_i8_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*i8.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = i8.LoadTerm(p)
+				if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i32.Equal(x, x)
+				if gaps_i8_i32_i64_true_plain == kernel.Masked {
+					present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+				}
+				return i32.Keep(present, x), i32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i8.LoadTerm(p)
 					if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
@@ -9829,137 +8040,8 @@ func whole_i8_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i8.LoadTerm(p)
-							if gaps_i8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i8.Size), stride, rows, keep, one)
+				sum, count = i32.Add(sum, x), i32.Add(count, present)
+			}
 			if !counted_i8_i32_i64_true_plain {
 				count = all
 			}
@@ -9982,9 +8064,7 @@ func whole_i8_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 
 		}
 	}
-	sure = !i32.Any(i32.Both(own, i32.NotFinite(unfinite)))
-	i8.Leave()
-	return sure
+	return i8.LeaveWith(!i32.Any(i32.Both(own, i32.NotFinite(unfinite))))
 }
 
 const (
@@ -10015,149 +8095,147 @@ func across_u8_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = u8.LoadTerm(p)
-						if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := i32.Equal(x, x)
-						if gaps_u8_i32_i64_true_plain == kernel.Masked {
-							present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-						}
-						return i32.Keep(present, x), i32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadTerm(p)
-								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadTerm(p)
-								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadTerm(p)
-								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadTerm(p)
-								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadTerm(p)
-								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadTerm(p)
-								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u8.LoadTerm(p)
-								if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u8_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = u8.LoadTerm(p)
+					if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := i32.Equal(x, x)
+					if gaps_u8_i32_i64_true_plain == kernel.Masked {
+						present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					}
+					return i32.Keep(present, x), i32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u8.LoadTerm(p)
+							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u8_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
 				}
@@ -10446,8 +8524,21 @@ func whole_u8_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*u8.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = u8.LoadTerm(p)
+				if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i32.Equal(x, x)
+				if gaps_u8_i32_i64_true_plain == kernel.Masked {
+					present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+				}
+				return i32.Keep(present, x), i32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = u8.LoadTerm(p)
 					if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
@@ -10458,137 +8549,8 @@ func whole_u8_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u8.LoadTerm(p)
-							if gaps_u8_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u8_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u8.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*u8.Size), stride, rows, keep, one)
+				sum, count = i32.Add(sum, x), i32.Add(count, present)
+			}
 			if !counted_u8_i32_i64_true_plain {
 				count = all
 			}
@@ -10611,9 +8573,7 @@ func whole_u8_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 
 		}
 	}
-	sure = !i32.Any(i32.Both(own, i32.NotFinite(unfinite)))
-	u8.Leave()
-	return sure
+	return u8.LeaveWith(!i32.Any(i32.Both(own, i32.NotFinite(unfinite))))
 }
 
 const (
@@ -10644,149 +8604,147 @@ func across_i16_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = i16.LoadTerm(p)
-						if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := i32.Equal(x, x)
-						if gaps_i16_i32_i64_true_plain == kernel.Masked {
-							present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-						}
-						return i32.Keep(present, x), i32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.LoadTerm(p)
-								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.LoadTerm(p)
-								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.LoadTerm(p)
-								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.LoadTerm(p)
-								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.LoadTerm(p)
-								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.LoadTerm(p)
-								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = i16.LoadTerm(p)
-								if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_i16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = i16.LoadTerm(p)
+					if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := i32.Equal(x, x)
+					if gaps_i16_i32_i64_true_plain == kernel.Masked {
+						present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					}
+					return i32.Keep(present, x), i32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = i16.LoadTerm(p)
+							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_i16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
 				}
@@ -11075,8 +9033,21 @@ func whole_i16_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*i16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = i16.LoadTerm(p)
+				if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i32.Equal(x, x)
+				if gaps_i16_i32_i64_true_plain == kernel.Masked {
+					present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+				}
+				return i32.Keep(present, x), i32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = i16.LoadTerm(p)
 					if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
@@ -11087,137 +9058,8 @@ func whole_i16_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = i16.LoadTerm(p)
-							if gaps_i16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_i16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(i16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i16.Size), stride, rows, keep, one)
+				sum, count = i32.Add(sum, x), i32.Add(count, present)
+			}
 			if !counted_i16_i32_i64_true_plain {
 				count = all
 			}
@@ -11240,9 +9082,7 @@ func whole_i16_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 
 		}
 	}
-	sure = !i32.Any(i32.Both(own, i32.NotFinite(unfinite)))
-	i16.Leave()
-	return sure
+	return i16.LeaveWith(!i32.Any(i32.Both(own, i32.NotFinite(unfinite))))
 }
 
 const (
@@ -11273,149 +9113,147 @@ func across_u16_i32_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i32.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-						x = u16.LoadTerm(p)
-						if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := i32.Equal(x, x)
-						if gaps_u16_i32_i64_true_plain == kernel.Masked {
-							present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-						}
-						return i32.Keep(present, x), i32.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u16.LoadTerm(p)
-								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u16.LoadTerm(p)
-								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u16.LoadTerm(p)
-								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u16.LoadTerm(p)
-								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u16.LoadTerm(p)
-								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u16.LoadTerm(p)
-								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-								x = u16.LoadTerm(p)
-								if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i32.Equal(x, x)
-								if gaps_u16_i32_i64_true_plain == kernel.Masked {
-									present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-								}
-								return i32.Keep(present, x), i32.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i32.Add(sum, x), i32.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+					x = u16.LoadTerm(p)
+					if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := i32.Equal(x, x)
+					if gaps_u16_i32_i64_true_plain == kernel.Masked {
+						present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+					}
+					return i32.Keep(present, x), i32.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+							x = u16.LoadTerm(p)
+							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i32.Equal(x, x)
+							if gaps_u16_i32_i64_true_plain == kernel.Masked {
+								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+							}
+							return i32.Keep(present, x), i32.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i32.Add(sum, x), i32.Add(count, present)
+					}
+				}
 				if left < i32.Lanes {
 					sum, count = i32.Keep(i32.Prefix(left), sum), i32.Keep(i32.Prefix(left), count)
 				}
@@ -11704,8 +9542,21 @@ func whole_u16_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i32.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i32.Vec) (sum, count i32.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+			p := unsafe.Add(start, at*u16.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
+				x = u16.LoadTerm(p)
+				if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i32.Equal(x, x)
+				if gaps_u16_i32_i64_true_plain == kernel.Masked {
+					present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
+				}
+				return i32.Keep(present, x), i32.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
 					x = u16.LoadTerm(p)
 					if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
 						return x, one
@@ -11716,137 +9567,8 @@ func whole_u16_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return i32.Keep(present, x), i32.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i32.Vec) (x, count i32.Vec) {
-							x = u16.LoadTerm(p)
-							if gaps_u16_i32_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i32.Equal(x, x)
-							if gaps_u16_i32_i64_true_plain == kernel.Masked {
-								present = i32.Greater(u16.LoadTerm(unsafe.Add(p, keep)), i32.Zero())
-							}
-							return i32.Keep(present, x), i32.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i32.Add(sum, x), i32.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*u16.Size), stride, rows, keep, one)
+				sum, count = i32.Add(sum, x), i32.Add(count, present)
+			}
 			if !counted_u16_i32_i64_true_plain {
 				count = all
 			}
@@ -11869,9 +9591,7 @@ func whole_u16_i32_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 
 		}
 	}
-	sure = !i32.Any(i32.Both(own, i32.NotFinite(unfinite)))
-	u16.Leave()
-	return sure
+	return u16.LeaveWith(!i32.Any(i32.Both(own, i32.NotFinite(unfinite))))
 }
 
 const (
@@ -11902,149 +9622,147 @@ func across_i32_i64_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-						x = i32.LoadTerm(p)
-						if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := i64.Equal(x, x)
-						if gaps_i32_i64_i64_true_plain == kernel.Masked {
-							present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-						}
-						return i64.Keep(present, x), i64.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i32.LoadTerm(p)
-								if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i32.LoadTerm(p)
+					if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := i64.Equal(x, x)
+					if gaps_i32_i64_i64_true_plain == kernel.Masked {
+						present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					}
+					return i64.Keep(present, x), i64.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i32.LoadTerm(p)
+							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+				}
 				if left < i64.Lanes {
 					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
 				}
@@ -12333,8 +10051,21 @@ func whole_i32_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+			p := unsafe.Add(start, at*i32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = i32.LoadTerm(p)
+				if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i64.Equal(x, x)
+				if gaps_i32_i64_i64_true_plain == kernel.Masked {
+					present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+				}
+				return i64.Keep(present, x), i64.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i32.LoadTerm(p)
 					if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
 						return x, one
@@ -12345,137 +10076,8 @@ func whole_i32_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return i64.Keep(present, x), i64.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i32.LoadTerm(p)
-							if gaps_i32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i32.Size), stride, rows, keep, one)
+				sum, count = i64.Add(sum, x), i64.Add(count, present)
+			}
 			if !counted_i32_i64_i64_true_plain {
 				count = all
 			}
@@ -12498,9 +10100,7 @@ func whole_i32_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 
 		}
 	}
-	sure = !i64.Any(i64.Both(own, i64.NotFinite(unfinite)))
-	i32.Leave()
-	return sure
+	return i32.LeaveWith(!i64.Any(i64.Both(own, i64.NotFinite(unfinite))))
 }
 
 const (
@@ -12531,149 +10131,147 @@ func across_u32_i64_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-						x = u32.LoadTerm(p)
-						if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := i64.Equal(x, x)
-						if gaps_u32_i64_i64_true_plain == kernel.Masked {
-							present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-						}
-						return i64.Keep(present, x), i64.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_u32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_u32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_u32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_u32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_u32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_u32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = u32.LoadTerm(p)
-								if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_u32_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = u32.LoadTerm(p)
+					if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := i64.Equal(x, x)
+					if gaps_u32_i64_i64_true_plain == kernel.Masked {
+						present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					}
+					return i64.Keep(present, x), i64.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = u32.LoadTerm(p)
+							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_u32_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+				}
 				if left < i64.Lanes {
 					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
 				}
@@ -12962,8 +10560,21 @@ func whole_u32_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+			p := unsafe.Add(start, at*u32.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = u32.LoadTerm(p)
+				if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i64.Equal(x, x)
+				if gaps_u32_i64_i64_true_plain == kernel.Masked {
+					present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+				}
+				return i64.Keep(present, x), i64.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = u32.LoadTerm(p)
 					if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
 						return x, one
@@ -12974,137 +10585,8 @@ func whole_u32_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return i64.Keep(present, x), i64.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = u32.LoadTerm(p)
-							if gaps_u32_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_u32_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(u32.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*u32.Size), stride, rows, keep, one)
+				sum, count = i64.Add(sum, x), i64.Add(count, present)
+			}
 			if !counted_u32_i64_i64_true_plain {
 				count = all
 			}
@@ -13127,9 +10609,7 @@ func whole_u32_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 
 		}
 	}
-	sure = !i64.Any(i64.Both(own, i64.NotFinite(unfinite)))
-	u32.Leave()
-	return sure
+	return u32.LeaveWith(!i64.Any(i64.Both(own, i64.NotFinite(unfinite))))
 }
 
 const (
@@ -13160,149 +10640,147 @@ func across_i64_i64_i64_true_plain(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= i64.Lanes {
-				sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-					sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-						x = i64.LoadTerm(p)
-						if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-							return x, one
-						}
-						present := i64.Equal(x, x)
-						if gaps_i64_i64_i64_true_plain == kernel.Masked {
-							present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-						}
-						return i64.Keep(present, x), i64.Keep(present, one)
-					}(p, keep, one)
-					switch {
-					default:
-						{
-							if rows == 0+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i64_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 1+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i64_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 2+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i64_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 3+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i64_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 4+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i64_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 5+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i64_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
-						{
-							if rows == 6+1 {
-								break
-							}
-							p = unsafe.Add(p, stride)
-							x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-								x = i64.LoadTerm(p)
-								if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-									return x, one
-								}
-								present := i64.Equal(x, x)
-								if gaps_i64_i64_i64_true_plain == kernel.Masked {
-									present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-								}
-								return i64.Keep(present, x), i64.Keep(present, one)
-							}(p, keep, one)
-							sum, count = i64.Add(sum, x), i64.Add(count, present)
-						}
+				sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+					x = i64.LoadTerm(p)
+					if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+						return x, one
 					}
-					return sum, count
-				}(p, stride, rows, keep, one)
+					present := i64.Equal(x, x)
+					if gaps_i64_i64_i64_true_plain == kernel.Masked {
+						present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+					}
+					return i64.Keep(present, x), i64.Keep(present, one)
+				}(p, keep, one)
+				q := p
+				switch {
+				default:
+					{
+						if rows == 0+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 1+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 2+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 3+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 4+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 5+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+					{
+						if rows == 6+1 {
+							break
+						}
+						q = unsafe.Add(q, stride)
+						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+							x = i64.LoadTerm(p)
+							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+								return x, one
+							}
+							present := i64.Equal(x, x)
+							if gaps_i64_i64_i64_true_plain == kernel.Masked {
+								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+							}
+							return i64.Keep(present, x), i64.Keep(present, one)
+						}(q, keep, one)
+						sum, count = i64.Add(sum, x), i64.Add(count, present)
+					}
+				}
 				if left < i64.Lanes {
 					sum, count = i64.Keep(i64.Prefix(left), sum), i64.Keep(i64.Prefix(left), count)
 				}
@@ -13591,8 +11069,21 @@ func whole_i64_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += i64.Lanes {
 			at := min(column, last)
-			sum, count := func(p unsafe.Pointer, stride, rows, keep int, one i64.Vec) (sum, count i64.Vec) {
-				sum, count = func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+			p := unsafe.Add(start, at*i64.Size)
+			sum, count := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
+				x = i64.LoadTerm(p)
+				if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
+					return x, one
+				}
+				present := i64.Equal(x, x)
+				if gaps_i64_i64_i64_true_plain == kernel.Masked {
+					present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
+				}
+				return i64.Keep(present, x), i64.Keep(present, one)
+			}(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
 					x = i64.LoadTerm(p)
 					if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
 						return x, one
@@ -13603,137 +11094,8 @@ func whole_i64_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 					}
 					return i64.Keep(present, x), i64.Keep(present, one)
 				}(p, keep, one)
-				switch {
-				default:
-					{
-						if rows == 0+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 1+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 2+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 3+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 4+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 5+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-					{
-						if rows == 6+1 {
-							break
-						}
-						p = unsafe.Add(p, stride)
-						x, present := func(p unsafe.Pointer, keep int, one i64.Vec) (x, count i64.Vec) {
-							x = i64.LoadTerm(p)
-							if gaps_i64_i64_i64_true_plain == kernel.NoGaps {
-								return x, one
-							}
-							present := i64.Equal(x, x)
-							if gaps_i64_i64_i64_true_plain == kernel.Masked {
-								present = i64.Greater(i64.LoadTerm(unsafe.Add(p, keep)), i64.Zero())
-							}
-							return i64.Keep(present, x), i64.Keep(present, one)
-						}(p, keep, one)
-						sum, count = i64.Add(sum, x), i64.Add(count, present)
-					}
-				}
-				return sum, count
-			}(unsafe.Add(start, at*i64.Size), stride, rows, keep, one)
+				sum, count = i64.Add(sum, x), i64.Add(count, present)
+			}
 			if !counted_i64_i64_i64_true_plain {
 				count = all
 			}
@@ -13756,7 +11118,5 @@ func whole_i64_i64_i64_true_plain(t *kernel.Tile, out kernel.Results, mean bool)
 
 		}
 	}
-	sure = !i64.Any(i64.Both(own, i64.NotFinite(unfinite)))
-	i64.Leave()
-	return sure
+	return i64.LeaveWith(!i64.Any(i64.Both(own, i64.NotFinite(unfinite))))
 }

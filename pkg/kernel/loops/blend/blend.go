@@ -26,7 +26,5 @@ func blend(dst, lows, highs, weights unsafe.Pointer, n, weightStep int, mean boo
 		lane.Store(unsafe.Add(dst, at), value)
 		spoilt = lane.Select(lane.Both(lane.NotFinite(value), lane.Equal(low, low)), one, spoilt)
 	}
-	sound := !lane.Any(lane.Equal(spoilt, one))
-	lane.Leave()
-	return sound
+	return lane.LeaveWith(!lane.Any(lane.Equal(spoilt, one)))
 }

@@ -56,9 +56,7 @@ func load(b *kernel.Block, t *kernel.Tile, c *kernel.Codec, first int, form kern
 	for group := range b.Groups {
 		lane.Store(vector(b, group, b.Rows), greatest)
 	}
-	met := lane.Any(gaps)
-	lane.Leave()
-	return met
+	return lane.LeaveWith(lane.Any(gaps))
 }
 
 func unload(dst unsafe.Pointer, b *kernel.Block, row int, c *kernel.Codec) {

@@ -6,6 +6,7 @@ package mean
 import (
 	"github.com/ndfold/ndfold/pkg/kernel"
 	lane "github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/f64"
+	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
 )
 
 func init() {
@@ -22,11 +23,10 @@ func foldLost(s *kernel.Sums, n int) {
 	lane.Leave()
 }
 
-func divide(s *kernel.Sums, n int, length float64) {
-	count := lane.Splat(length)
-	counted := lane.Any(lane.Greater(lane.Zero(), count))
+func divide(s *kernel.Sums, n, length int) {
+	count := lane.FromInts(i64.Splat(int64(length)))
 	for i := 0; i < n; i += lane.Lanes {
-		if counted {
+		if length < 0 {
 			count = lane.Load(s.Count.At(i))
 		}
 		lane.Store(s.Total.At(i), lane.Div(lane.Load(s.Total.At(i)), count))

@@ -63,7 +63,5 @@ func across(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool
 			}
 		}
 	}
-	sure = !sawNaN(sum)
-	lane.Leave()
-	return sure
+	return lane.LeaveWith(!sawNaN(sum))
 }

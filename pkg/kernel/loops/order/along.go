@@ -92,9 +92,7 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool)
 			}
 		}
 	}
-	sure = !sawNaN(sum)
-	lane.Leave()
-	return sure
+	return lane.LeaveWith(!sawNaN(sum))
 }
 
 //lane:inline

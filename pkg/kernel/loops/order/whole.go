@@ -49,7 +49,5 @@ func whole(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool)
 		}
 	}
 	own := score.Prefix(width)
-	sure = !sawNaN(score.Keep(own, sum)) && !score.Any(score.Both(own, empty))
-	lane.Leave()
-	return sure
+	return lane.LeaveWith(!sawNaN(score.Keep(own, sum)) && !score.Any(score.Both(own, empty)))
 }

@@ -43,8 +43,7 @@ func settle(s *kernel.Spreads, n int, pivoting kernel.Pivoting) (again bool) {
 		f64.Store(s.Sum.At(i), offset)
 		f64.Store(s.Squares.At(i), f64.Select(f64.Greater(zero, centred), zero, centred))
 	}
-	f64.Leave()
-	return again
+	return f64.LeaveWith(again)
 }
 
 func finish(s *kernel.Spreads, n int, how *kernel.Variance) {

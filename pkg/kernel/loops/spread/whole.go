@@ -44,7 +44,5 @@ func whole(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (sure bool)
 			}
 		}
 	}
-	sure = !f64.Any(f64.Both(f64.Prefix(width), doubts))
-	lane.Leave()
-	return sure
+	return lane.LeaveWith(!f64.Any(f64.Both(f64.Prefix(width), doubts)))
 }

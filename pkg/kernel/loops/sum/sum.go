@@ -55,22 +55,6 @@ func load(p unsafe.Pointer, keep int, one term.Vec) (x, count term.Vec) {
 	return term.Keep(present, x), term.Keep(present, one)
 }
 
-// addRows adds a vector from each of up to a block of rows.
-//
-//lane:inline
-func addRows(p unsafe.Pointer, stride, rows, keep int, one term.Vec) (sum, count term.Vec) {
-	sum, count = load(p, keep, one)
-	for k := range block - 1 { //lane:unroll
-		if rows == k+1 {
-			break
-		}
-		p = unsafe.Add(p, stride)
-		x, present := load(p, keep, one)
-		sum, count = term.Add(sum, x), term.Add(count, present)
-	}
-	return sum, count
-}
-
 // across is total[column] += x[row][column].
 func across(t *kernel.Tile, s *kernel.Sums) {
 	one, width, keep := term.Splat(1), t.Width, t.Keep
@@ -79,7 +63,16 @@ func across(t *kernel.Tile, s *kernel.Sums) {
 			first, rows, spacing := kernel.RowBlock(b, t.Rows)
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
 			for left := width; left > 0; left -= term.Lanes {
-				sum, count := addRows(p, stride, rows, keep, one)
+				sum, count := load(p, keep, one)
+				q := p
+				for k := range block - 1 { //lane:unroll
+					if rows == k+1 {
+						break
+					}
+					q = unsafe.Add(q, stride)
+					x, present := load(q, keep, one)
+					sum, count = term.Add(sum, x), term.Add(count, present)
+				}
 				if left < term.Lanes {
 					sum, count = term.Keep(term.Prefix(left), sum), term.Keep(term.Prefix(left), count)
 				}

@@ -23,7 +23,13 @@ func whole(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
 		start := t.Row(group, 0)
 		for column := 0; column < width; column += term.Lanes {
 			at := min(column, last)
-			sum, count := addRows(unsafe.Add(start, at*lane.Size), stride, rows, keep, one)
+			p := unsafe.Add(start, at*lane.Size)
+			sum, count := load(p, keep, one)
+			for range rows - 1 {
+				p = unsafe.Add(p, stride)
+				x, present := load(p, keep, one)
+				sum, count = term.Add(sum, x), term.Add(count, present)
+			}
 			if !counted {
 				count = all
 			}
@@ -49,9 +55,7 @@ func whole(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
 			}
 		}
 	}
-	sure = !term.Any(term.Both(own, term.NotFinite(unfinite)))
-	lane.Leave()
-	return sure
+	return lane.LeaveWith(!term.Any(term.Both(own, term.NotFinite(unfinite))))
 }
 
 //lane:inline

@@ -41,6 +41,17 @@ type Elem = float64
 // Leave ends a run of vector code, since scalar float code is slow until then.
 func Leave() { archsimd.ClearAVXUpperBits() }
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 type Vec = archsimd.Float64x4
 
 func Load(p unsafe.Pointer) Vec     { return archsimd.LoadFloat64x4Array((*[Lanes]Elem)(p)) }

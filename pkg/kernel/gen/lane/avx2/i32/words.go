@@ -51,6 +51,17 @@ type Elem = int32
 // Leave ends a run of vector code, since scalar float code is slow until then.
 func Leave() { archsimd.ClearAVXUpperBits() }
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 type Vec = archsimd.Int32x8
 
 func Load(p unsafe.Pointer) Vec     { return archsimd.LoadInt32x8Array((*[Lanes]Elem)(p)) }

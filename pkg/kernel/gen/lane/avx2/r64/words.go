@@ -28,6 +28,17 @@ type Elem = int64
 // Leave ends a run of vector code, since scalar float code is slow until then.
 func Leave() { archsimd.ClearAVXUpperBits() }
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 // LoadTerm rounds int64 elements to float64.
 func LoadTerm(p unsafe.Pointer) f64.Vec { return f64.FromInts(i64.Load(p)) }
 

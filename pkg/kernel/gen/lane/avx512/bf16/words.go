@@ -29,6 +29,17 @@ type Elem = uint16
 // Leave ends a run of vector code, since scalar float code is slow until then.
 func Leave() { archsimd.ClearAVXUpperBits() }
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 // Go 1.27 miscompiles a shift by a constant when a mask follows it.
 func LoadTerm(p unsafe.Pointer) f32.Vec {
 	return f32.FromBits(u16.LoadTerm(p).ShiftLeft(archsimd.LoadUint32x16Array(&kernel.Sixteens)))

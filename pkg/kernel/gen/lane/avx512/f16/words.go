@@ -28,6 +28,17 @@ type Elem = uint16
 // Leave ends a run of vector code, since scalar float code is slow until then.
 func Leave() { archsimd.ClearAVXUpperBits() }
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 func LoadTerm(p unsafe.Pointer) f32.Vec {
 	v := archsimd.LoadInt16x16Array((*[16]int16)(p)).ExtendToInt32().ShiftAllLeft(13)
 	exponent, above := archsimd.LoadInt32x16Array(&kernel.HalfBits[0]), archsimd.LoadInt32x16Array(&kernel.HalfBits[1])

@@ -66,6 +66,17 @@ type Elem = int64
 // Leave ends a run of vector code, since scalar float code is slow until then.
 func Leave() { archsimd.ClearAVXUpperBits() }
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 type Vec = archsimd.Int64x8
 
 func Load(p unsafe.Pointer) Vec     { return archsimd.LoadInt64x8Array((*[Lanes]Elem)(p)) }

@@ -29,6 +29,17 @@ type Elem = uint16
 // Leave ends a run of vector code, since scalar float code is slow until then.
 func Leave() { archsimd.ClearAVXUpperBits() }
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 func LoadTerm(p unsafe.Pointer) i32.Vec {
 	return archsimd.LoadUint16x16Array((*[16]Elem)(p)).ExtendToUint32().BitsToInt32()
 }

@@ -28,6 +28,17 @@ type Elem = uint16
 // Leave ends a run of vector code.
 func Leave() {}
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 func LoadTerm(p unsafe.Pointer) f32.Vec { return f32.FromBits(u16.LoadTerm(p).ShiftAllLeft(16)) }
 
 func Rescale(v f64.Vec) f64.Vec { return v }

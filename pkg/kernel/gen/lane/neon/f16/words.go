@@ -29,6 +29,17 @@ type Elem = uint16
 // Leave ends a run of vector code.
 func Leave() {}
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 func LoadTerm(p unsafe.Pointer) f32.Vec {
 	v := (*(*archsimd.Int16x8)(p)).ExtendLo4ToInt32().ShiftAllLeft(13)
 	exponent, above := *(*i32.Vec)(unsafe.Pointer(&kernel.HalfBits[0])), *(*i32.Vec)(unsafe.Pointer(&kernel.HalfBits[1]))

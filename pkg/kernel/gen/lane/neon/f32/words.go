@@ -30,6 +30,17 @@ type Elem = float32
 // Leave ends a run of vector code.
 func Leave() {}
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 type Vec = archsimd.Float32x4
 
 func Load(p unsafe.Pointer) Vec     { return archsimd.LoadFloat32x4Array((*[Lanes]Elem)(p)) }

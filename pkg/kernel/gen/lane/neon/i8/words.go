@@ -35,6 +35,17 @@ type Elem = int8
 // Leave ends a run of vector code.
 func Leave() {}
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 type Vec = archsimd.Int8x16
 
 func Load(p unsafe.Pointer) Vec     { return archsimd.LoadInt8x16Array((*[Lanes]Elem)(p)) }

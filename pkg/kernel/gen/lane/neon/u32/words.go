@@ -27,6 +27,17 @@ type Elem = uint32
 // Leave ends a run of vector code.
 func Leave() {}
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 func LoadWide(p unsafe.Pointer) i64.Vec {
 	return (*(*archsimd.Uint32x4)(p)).ExtendLo2ToUint64().BitsToInt64()
 }

@@ -30,6 +30,17 @@ type Elem = uint8
 // Leave ends a run of vector code.
 func Leave() {}
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 func LoadShort(p unsafe.Pointer) i16.Vec {
 	return (*(*archsimd.Uint8x16)(p)).ExtendLo8ToUint16().BitsToInt16()
 }

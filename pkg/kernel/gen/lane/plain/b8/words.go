@@ -24,4 +24,15 @@ type Elem = uint8
 // Leave ends a run of vector code.
 func Leave() {}
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 func LoadTerm(p unsafe.Pointer) i32.Vec { return i32.Vec(min(*(*Elem)(p), 1)) }

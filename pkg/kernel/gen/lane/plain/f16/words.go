@@ -25,6 +25,17 @@ type Elem = uint16
 // Leave ends a run of vector code.
 func Leave() {}
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 // LoadTerm gives float16 elements times 2**-112, which is what their bits mean as float32.
 func LoadTerm(p unsafe.Pointer) f32.Vec { return dtype.Float16Value(*(*Elem)(p)) * 0x1p-112 }
 

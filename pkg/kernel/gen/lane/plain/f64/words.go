@@ -37,6 +37,17 @@ type Elem = float64
 // Leave ends a run of vector code.
 func Leave() {}
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 type Vec = Elem
 
 func Load(p unsafe.Pointer) Vec     { return *(*Vec)(p) }

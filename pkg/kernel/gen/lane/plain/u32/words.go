@@ -24,6 +24,17 @@ type Elem = uint32
 // Leave ends a run of vector code.
 func Leave() {}
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 // LoadWide reads as many elements as a vector of int64 has lanes.
 func LoadWide(p unsafe.Pointer) i64.Vec { return i64.Vec(*(*Elem)(p)) }
 

@@ -27,6 +27,17 @@ type Elem = uint8
 // Leave ends a run of vector code.
 func Leave() {}
 
+// LeaveWith is Leave for a loop that returns a condition, which the compiler could otherwise work out
+// from vectors afterwards.
+func LeaveWith(result bool) bool {
+	if result {
+		Leave()
+		return true
+	}
+	Leave()
+	return false
+}
+
 // LoadTerm reads as many elements as a vector of terms has lanes.
 func LoadTerm(p unsafe.Pointer) i32.Vec { return i32.Vec(*(*Elem)(p)) }
 
