@@ -116,7 +116,7 @@ def test_more_slices_than_one_batch(axis):
     a = np.ma.MaskedArray(rng.integers(0, 4, (3, 270_000), "u1"), rng.random((3, 270_000)) < 0.5)
     a = a.T.copy() if axis else a
     assert_same(nf.median(a, axis), np.ma.median(a, axis))
-    assert_same(nf.ptp(a, axis), a.ptp(axis))
+    assert_same(nf.ptp(a, axis), a.astype(int).ptp(axis).astype("u1"))
     assert_same(nf.argmax(a, axis), np.ma.MaskedArray(a.astype(int).argmax(axis), a.mask.all(axis)))
     assert_same(
         nf.top_k(a, 2, axis=axis, mode="smallest").values,
