@@ -84,3 +84,8 @@ def test_jax(name):
     assert (total.tolist(), best.indices.tolist(), best.values.dtype) == ([2**31, 4], [[0], [0]], a.dtype)
     with pytest.raises(TypeError, match="immutable"):
         nf.max(a, 1, total)
+
+
+def test_numpy_scalars_are_no_tensors():
+    """They have `__dlpack__` in the newest NumPy."""
+    assert type(nf.sum(np.float32(1))) is type(nf.add([1], np.float32(1), dtype="f4")[0]) is np.float32

@@ -12,7 +12,7 @@ _DLPACK_HOST = (1, 3)  # ordinary and pinned memory
 
 
 def is_tensor(value: Any) -> bool:
-    return hasattr(type(value), "__dlpack__") and not isinstance(value, np.ndarray)
+    return hasattr(type(value), "__dlpack__") and not isinstance(value, np.ndarray | np.generic)
 
 
 def numpy_dtype(dtype: Any) -> Any:
