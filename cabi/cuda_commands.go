@@ -38,6 +38,11 @@ func (c *cudaCommand) run() (err error) {
 			built, err = device.Compile(kernel, int(c.numbers[0]))
 		}
 		text.WriteString(built.Log)
+	case "copy_from":
+		return device.Run(c.ordinal, 0, func(q *device.Queue) error {
+			q.CopyFrom(int(c.numbers[0]), c.numbers[1], c.numbers[2], int(c.numbers[3]))
+			return q.Wait()
+		})
 	default:
 		return device.Run(c.ordinal, device.Stream(c.numbers[0]), c.enqueue)
 	}

@@ -16,7 +16,8 @@ extern "C" {
  * compile      FILE INSTANCE   architecture             the compiler's log
  * allocate                     stream, bytes            the address
  * free                         stream, address
- * copy                         stream, to, from, bytes  between any two memories; it waits
+ * copy                         stream, to, from, bytes  within the device, or between it and the host; it waits
+ * copy_from                    device, to, from, bytes  from the device of that ordinal, on the default stream; it waits
  * precede                      stream, other            makes the other stream wait for this one
  * fence                        stream                   a mark after the work so far
  * passed                       stream, fence, wait      1, once only, when that work has ended

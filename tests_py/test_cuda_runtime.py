@@ -1,7 +1,9 @@
 """DeviceArray, DLPack, streams, lifetimes and errors, with the tests playing the other library."""
 
+import contextlib
 import ctypes
 import gc
+import os
 import pickle
 import sys
 import weakref
@@ -203,6 +205,46 @@ def test_operands_on_other_streams_are_ordered_both_ways(streamed):
     assert_same(read_on(out.stream, out.memory._span), VALUES.sum(0, where=VALUES > 3))
 
 
+@contextlib.contextmanager
+def recording(*arrays):
+    """Puts the arrays on one stream, and records a graph there. Gives a function that replays it."""
+    settle()
+    stream, graph, ready = new_stream(), ctypes.c_void_p(), ctypes.c_void_p()
+    for array in arrays:
+        array.stream = stream
+    assert call_driver("cuStreamBeginCapture_v2", stream, 0) == 0
+    try:
+        yield lambda: (call_driver("cuGraphLaunch", ready, stream), call_driver("cuCtxSynchronize"))
+    finally:
+        assert call_driver("cuStreamEndCapture", stream, ctypes.byref(graph)) == 0
+    assert call_driver("cuGraphInstantiateWithFlags", ctypes.byref(ready), graph, 0) == 0
+
+
+def test_a_graph_keeps_its_tables_and_survives_loading_and_freeing(streamed):
+    values, q = np.arange(101.0), np.linspace(0, 1, 101)
+    a, out, dropped = streamed(np.zeros(101)), streamed(np.zeros(101)), nf.to_device(VALUES)
+    with recording(a, out) as replay:
+        runtime.configure("kernel_dir", os.environ.get("NDFOLD_KERNEL_DIR", ""))  # so kernels load afresh
+        del dropped
+        nf.quantile(a, q, out=out)
+    for scale in (1, 3):
+        nf.multiply(nf.to_device(values), scale, out=a.memory).numpy()
+        assert replay() == (0, 0)
+        np.testing.assert_allclose(out.memory.numpy(), values * scale)
+
+
+def test_what_a_graph_cannot_record_is_refused_and_spoils_nothing(streamed):
+    a, out, indices = streamed(VALUES), streamed(np.zeros(4)), streamed(np.zeros(4, int))
+    with recording(a, out, indices) as replay:
+        with pytest.raises(nf.DeviceError, match=r"graph cannot record.*a list"):
+            nf.sum(a, 0, where=[True] * 4, out=out)
+        with pytest.raises(nf.DeviceError, match=r"graph cannot record.*whether to fail"):
+            nf.nanargmax(a, 0, out=indices)
+        nf.sum(a, 0, out=out)
+    assert replay() == (0, 0)
+    assert_same(out.memory.numpy(), VALUES.sum(0))
+
+
 def test_many_threads_share_streams_and_scratch():
     def work(seed):
         values = sample(np.dtype("i4"), 70_000, seed=seed)
@@ -273,9 +315,12 @@ def test_neither_results_nor_errors_leak(simulated):
 
 
 def test_the_caller_s_context_is_left_as_it_was():
-    nf.sum(nf.to_device(VALUES))
-    popped = ctypes.c_void_p()
-    assert driver().cuCtxPopCurrent_v2(ctypes.byref(popped)) != 0
+    def pop_after_a_call():
+        nf.sum(nf.to_device(VALUES))
+        return driver().cuCtxPopCurrent_v2(ctypes.byref(ctypes.c_void_p()))
+
+    with ThreadPoolExecutor(1) as thread:  # on which no other library has made a context current
+        assert thread.submit(pop_after_a_call).result() != 0
 
 
 def test_a_bad_tunable_is_named():

@@ -44,6 +44,8 @@ def run_kernel(body, blocks=1):
         ("extern __shared__ int s[]; s[t + 1] = 1;", "outside any live allocation"),
         ("__shared__ int s[63]; s[t] = 1;", "outside an array"),
         ("int4 v = *(int4*)(x + 1); x[0] = v.x;", "misaligned"),
+        ("x[t] = t + 0x7ffffff0;", "an overflow"),
+        ("x[t] = 1u << t;", "an overflow"),
         ("if (t < 9) __syncthreads();\nelse __syncthreads();", "different barriers"),
         ("if (t < 9) __syncwarp(); __syncthreads();", "never reach"),
     ],

@@ -1,7 +1,7 @@
 """A stand-in for the NVIDIA driver and NVRTC that runs the kernels' own source on the CPU.
 
-It shows wrong answers, overruns, misaligned loads, missing barriers, missing stream order and inputs
-freed too soon. It cannot show races between blocks, or speed.
+It shows wrong answers, overruns, misaligned loads, undefined arithmetic, missing barriers, missing stream
+order and inputs freed too soon. It cannot show races between blocks, or speed.
 """
 
 import ctypes
@@ -23,8 +23,9 @@ SUPPORTED = sys.platform == "linux" and platform.machine() == "x86_64"
 # Most kernels run for less time than an optimiser would take over them.
 KERNEL_FLAGS = (
     "-std=c++17 -O0 -pipe -fPIC -fvisibility=hidden -fno-exceptions -fno-rtti "
-    "-fno-asynchronous-unwind-tables -fwrapv -ffp-contract=off -fno-strict-aliasing -fno-math-errno "
-    "-mpopcnt -w -fsanitize=alignment,bounds -fsanitize-undefined-trap-on-error"
+    "-fno-asynchronous-unwind-tables -ffp-contract=off -fno-strict-aliasing -fno-math-errno "
+    "-mpopcnt -w -ftrivial-auto-var-init=pattern -fsanitize-undefined-trap-on-error "
+    "-fsanitize=alignment,bounds,shift-exponent,signed-integer-overflow,float-cast-overflow"
 )
 KERNEL_COMMAND = f"g++ {KERNEL_FLAGS} -include ../prelude.h main.cpp -shared -nostdlib -s -lgcc -o kernel.so"
 

@@ -78,7 +78,7 @@ void on_fault(int signal, siginfo_t *info, void *) {
     if (gettid() != runner) {
         sigaction(signal, &outer_actions[signal], nullptr);  // it happens again, for its own handler
     } else if (signal == SIGILL) {
-        fail(CUDA_ERROR_MISALIGNED_ADDRESS, "a misaligned access, an index outside an array, or a trap");
+        fail(CUDA_ERROR_MISALIGNED_ADDRESS, "a misaligned access, an index outside an array, an overflow, or a trap");
     } else if (signal == SIGFPE) {
         fail(CUDA_ERROR_LAUNCH_FAILED, "an integer division by zero");
     } else {

@@ -27,10 +27,15 @@ struct CUctx_st {
     size_t bytes_in_use;
 };
 
+struct CUgraph_st {
+    std::vector<std::function<void()>> nodes;
+};
+
 struct CUstream_st {
     CUcontext context;
     std::deque<std::function<void()>> pending;
     size_t finished = 0;
+    CUgraph recording = nullptr;
 
     size_t end() const { return finished + pending.size(); }
     void run_until(size_t position) {
@@ -64,6 +69,7 @@ constexpr size_t device_bytes = size_t(8) << 30, page = 4096, address_space = si
 struct Allocation {
     char *pages;
     size_t bytes, mapped;
+    CUcontext context;
 };
 
 // These outlive the process's destructors, which a daemon thread can too.
@@ -72,6 +78,8 @@ std::vector<CUstream> &streams = *new std::vector<CUstream>;
 std::map<CUdeviceptr, Allocation> &allocations = *new std::map<CUdeviceptr, Allocation>;
 CUctx_st contexts[device_count];
 thread_local std::vector<CUcontext> context_stack;
+thread_local CUstreamCaptureMode capture_mode;
+int recordings;
 bool started, forked;
 char *memory;
 
@@ -86,6 +94,8 @@ char *memory;
     IN_CONTEXT;                                                                   \
     if (uintptr_t(stream) <= uintptr_t(CU_STREAM_PER_THREAD)) stream = context->default_stream; \
     REQUIRE(stream->context == context, INVALID_HANDLE)
+// Marks the calls that a real driver refuses while any stream records a graph.
+#define UNLESS_RECORDING REQUIRE(!recordings || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED, STREAM_CAPTURE_UNSUPPORTED)
 
 template <class T, class V> CUresult give(T *out, V value) {
     *out = T(value);
@@ -93,20 +103,24 @@ template <class T, class V> CUresult give(T *out, V value) {
 }
 
 CUresult enqueue(CUstream stream, std::function<void()> work) {
-    stream->pending.push_back(std::move(work));
+    if (stream->recording) stream->recording->nodes.push_back(std::move(work));
+    else stream->pending.push_back(std::move(work));
     return CUDA_SUCCESS;
 }
 
 CUresult wait_for(CUstream stream, size_t position) {
+    REQUIRE(!stream->recording, STREAM_CAPTURE_UNSUPPORTED);
     stream->run_until(position);
     return std::exchange(stream->context->failure, CUDA_SUCCESS);
 }
 
 CUstream new_stream(CUcontext context) { return streams.emplace_back(new CUstream_st{context}); }
 
-bool allocated(CUdeviceptr p, size_t bytes) {
+bool allocated(CUcontext context, CUdeviceptr p, size_t bytes) {
     auto after = allocations.upper_bound(p);
-    return after != allocations.begin() && p + bytes <= std::prev(after)->first + std::prev(after)->second.bytes;
+    if (after == allocations.begin()) return false;
+    const auto &[start, allocation] = *std::prev(after);
+    return allocation.context == context && p + bytes <= start + allocation.bytes;
 }
 
 }  // namespace
@@ -158,7 +172,6 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { STARTED; return give(context, &contexts[device]); }
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *) { return CUDA_SUCCESS; }
 
 CUresult cuCtxPushCurrent(CUcontext context) {
     STARTED;
@@ -183,7 +196,7 @@ CUresult cuCtxSynchronize() {
 
 CUresult cuStreamCreate(CUstream *stream, unsigned) { IN_CONTEXT; return give(stream, new_stream(context)); }
 CUresult cuStreamGetId(CUstream stream, unsigned long long *id) { ON_STREAM; return give(id, stream); }
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) { ON_STREAM; return give(status, 0); }
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) { ON_STREAM; return give(status, stream->recording != nullptr); }
 CUresult cuStreamSynchronize(CUstream stream) { ON_STREAM; return wait_for(stream, stream->end()); }
 CUresult cuEventCreate(CUevent *event, unsigned) { IN_CONTEXT; return give(event, new CUevent_st{context}); }
 CUresult cuEventSynchronize(CUevent event) { STARTED; return wait_for(event->stream, event->position); }
@@ -198,6 +211,7 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 
 CUresult cuEventQuery(CUevent event) {
     STARTED;
+    UNLESS_RECORDING;
     if (event->stream->finished + 1 == event->position) event->stream->run_until(event->position);  // nothing before it
     return event->stream->finished >= event->position ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
@@ -211,13 +225,37 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
     return enqueue(stream, [recorded = *event] { recorded.stream->run_until(recorded.position); });
 }
 
-// Memory.
+// Graphs, of one stream each. What one allocates stays mapped.
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) { return give(mode, std::exchange(capture_mode, *mode)); }
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *ready, CUgraph graph, unsigned long long) { return give(ready, graph); }
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
+    ON_STREAM;
+    recordings++;
+    return give(&stream->recording, new CUgraph_st);
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
+    ON_STREAM;
+    recordings--;
+    return give(graph, std::exchange(stream->recording, nullptr));
+}
+
+CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream) {
+    ON_STREAM;
+    for (const auto &node : CUgraph(ready)->nodes) enqueue(stream, node);
+    return CUDA_SUCCESS;
+}
+
+// Memory. That of a pool is mapped on its own device alone.
 
 CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *props) { return give(pool, &contexts[props->location.id]); }
 CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, void *) { return CUDA_SUCCESS; }
 
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr *p, size_t bytes, CUmemoryPool pool, CUstream stream) {
     ON_STREAM;
+    if (!stream->recording) UNLESS_RECORDING;
     REQUIRE((CUcontext)pool == context, INVALID_VALUE);
     REQUIRE(bytes <= device_bytes - context->bytes_in_use, OUT_OF_MEMORY);
     static char *next = memory;
@@ -228,13 +266,15 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr *p, size_t bytes, CUmemoryPool pool
     // Most end at the guard, to within the 16 bytes that one load covers; the rest start at one.
     char *start = ++count % 5 ? pages + mapped - (bytes + 15) / 16 * 16 : pages;
     memset(start, 0xCD, std::min<size_t>(bytes, 16 << 20));
-    allocations[CUdeviceptr(start)] = {pages, bytes, mapped};
+    allocations[CUdeviceptr(start)] = {pages, bytes, mapped, context};
     context->bytes_in_use += bytes;
     return give(p, start);
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr p, CUstream stream) {
     ON_STREAM;
+    if (stream->recording) return CUDA_SUCCESS;
+    UNLESS_RECORDING;
     auto entry = allocations.extract(p);
     REQUIRE(entry, INVALID_VALUE);
     context->bytes_in_use -= entry.mapped().bytes;
@@ -248,26 +288,27 @@ CUresult cuMemFreeAsync(CUdeviceptr p, CUstream stream) {
 
 CUresult cuMemsetD8Async(CUdeviceptr p, unsigned char value, size_t bytes, CUstream stream) {
     ON_STREAM;
-    REQUIRE(allocated(p, bytes), INVALID_VALUE);
+    REQUIRE(allocated(context, p, bytes), INVALID_VALUE);
     return enqueue(stream, [=] { memset((void *)p, value, bytes); });
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
     ON_STREAM;
-    for (CUdeviceptr p : {to, from}) REQUIRE(allocated(p, bytes) || p - CUdeviceptr(memory) > address_space, INVALID_VALUE);
+    for (CUdeviceptr p : {to, from}) REQUIRE(allocated(context, p, bytes) || p - CUdeviceptr(memory) > address_space, INVALID_VALUE);
     return enqueue(stream, [=] { memcpy((void *)to, (void *)from, bytes); });
 }
 
-// Host memory is pageable: an upload reads it before returning, and a download waits.
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, size_t bytes,
+                           CUstream stream) {
     ON_STREAM;
-    REQUIRE(allocated(to, bytes), INVALID_VALUE);
-    return enqueue(stream, [=, staged = std::string((const char *)from, bytes)] { staged.copy((char *)to, bytes); });
+    REQUIRE(allocated(to_context, to, bytes) && allocated(from_context, from, bytes), INVALID_VALUE);
+    return enqueue(stream, [=] { memcpy((void *)to, (void *)from, bytes); });
 }
 
+// Host memory is pageable, so a download waits.
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
     ON_STREAM;
-    REQUIRE(allocated(from, bytes), INVALID_VALUE);
+    REQUIRE(allocated(context, from, bytes), INVALID_VALUE);
     enqueue(stream, [=] { memcpy(to, (void *)from, bytes); });
     return wait_for(stream, stream->end());
 }
@@ -276,6 +317,7 @@ CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream st
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     IN_CONTEXT;
+    UNLESS_RECORDING;
     size_t bytes = *(const size_t *)image;
     char path[] = SIMULATOR_DIR "/kernel-XXXXXX";
     int file = mkstemp(path);

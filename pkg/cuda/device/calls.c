@@ -23,10 +23,15 @@ CUresult identify_stream(CUstream stream, unsigned long long *id, int *capturing
     return status || *capturing ? status : cuStreamGetId(stream, id);
 }
 
-CUresult check_event(CUevent event, int wait) {
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    cuThreadExchangeStreamCaptureMode(&mode);
-    CUresult status = wait ? cuEventSynchronize(event) : cuEventQuery(event);
-    cuThreadExchangeStreamCaptureMode(&mode);
+CUresult enter_context(CUcontext context, CUstreamCaptureMode *callers_mode) {
+    CUresult status = cuCtxPushCurrent(context);
+    *callers_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (!status) cuThreadExchangeStreamCaptureMode(callers_mode);
     return status;
+}
+
+void leave_context(CUstreamCaptureMode callers_mode) {
+    CUcontext popped;
+    cuThreadExchangeStreamCaptureMode(&callers_mode);
+    cuCtxPopCurrent(&popped);
 }

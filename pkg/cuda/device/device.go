@@ -154,11 +154,12 @@ func (g *gpu) start() (err error) {
 	if g.context, err = g.handle.RetainPrimaryCtx(); err != nil {
 		return err
 	}
-	if err = g.enter(); err == nil {
+	callers, err := g.enter()
+	if err == nil {
 		var pool C.CUmemoryPool
 		err = check(C.create_pool(&pool, C.int(g.ordinal), C.uint64_t(g.MemoryBytes/poolKeepsOneIn)))
 		g.pool = pool
-		g.leave()
+		g.leave(callers)
 	}
 	if err != nil {
 		return errors.Join(err, g.handle.ReleasePrimaryCtx())
@@ -169,17 +170,16 @@ func (g *gpu) start() (err error) {
 }
 
 // enter makes the device current on this thread, and leave gives the caller its own context back.
-func (g *gpu) enter() error {
+func (g *gpu) enter() (callers C.CUstreamCaptureMode, err error) {
 	runtime.LockOSThread()
-	err := cu.PushCurrentCtx(g.context)
-	if err != nil {
+	if err = check(C.enter_context(handleAs[C.CUcontext](g.context), &callers)); err != nil {
 		runtime.UnlockOSThread()
 	}
-	return err
+	return callers, err
 }
 
-func (g *gpu) leave() {
-	_, _ = cu.PopCurrentCtx() // fails only if nothing was pushed
+func (g *gpu) leave(callers C.CUstreamCaptureMode) {
+	C.leave_context(callers)
 	runtime.UnlockOSThread()
 }
 

@@ -12,8 +12,10 @@ CUresult launch(CUfunction function, unsigned blocks_x, unsigned blocks_y, unsig
                 unsigned shared_bytes, CUstream stream, void *params);
 // Sets *id to a number that no other stream has had, or *capturing while the stream records a graph.
 CUresult identify_stream(CUstream stream, unsigned long long *id, int *capturing);
-// Queries or waits for an event without disturbing a graph that another stream is recording.
-CUresult check_event(CUevent event, int wait);
+// Between these two the context is current, and loading a kernel, managing the pool or asking
+// after an event does not ruin a graph that some stream is recording.
+CUresult enter_context(CUcontext context, CUstreamCaptureMode *callers_mode);
+void leave_context(CUstreamCaptureMode callers_mode);
 
 typedef struct nvrtc nvrtc;
 // Returns null and sets *problem where the library cannot be used.

@@ -14,9 +14,13 @@ type Fence uintptr
 
 // Fence marks the end of what has been enqueued. A stream that records a graph runs nothing, and gives the zero Fence.
 func (q *Queue) Fence() Fence {
-	if _, running := q.identify(); !running {
+	if q.isRecording(q.stream) {
 		return 0
 	}
+	return q.record()
+}
+
+func (q *Queue) record() Fence {
 	event := q.takeEvent()
 	if q.err != nil {
 		return 0
@@ -34,11 +38,9 @@ func (q *Queue) Passed(fence Fence, wait bool) bool {
 	if fence == 0 {
 		return true
 	}
-	var waitFlag C.int
-	if wait {
-		waitFlag = 1
-	}
-	if C.check_event(handleAs[C.CUevent](fence), waitFlag) == C.CUDA_ERROR_NOT_READY {
+	if event := handleAs[C.CUevent](fence); wait {
+		C.cuEventSynchronize(event)
+	} else if C.cuEventQuery(event) == C.CUDA_ERROR_NOT_READY {
 		return false
 	}
 	q.returnEvent(handleAs[cu.Event](fence))
@@ -47,7 +49,9 @@ func (q *Queue) Passed(fence Fence, wait bool) bool {
 
 // Precede makes another stream's later work wait for what has been enqueued here. The host does not wait.
 func (q *Queue) Precede(other Stream) {
-	if fence := q.Fence(); fence != 0 {
+	if q.isRecording(q.stream) != q.isRecording(handleAs[cu.Stream](other)) {
+		q.refuseInGraph("an array from another stream, or a list")
+	} else if fence := q.record(); fence != 0 {
 		event := handleAs[cu.Event](fence)
 		q.note("ordering two streams", handleAs[cu.Stream](other).Wait(event, 0))
 		q.returnEvent(event)

@@ -8,7 +8,9 @@ package device
 import "C"
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -99,7 +101,7 @@ func (q *Queue) space() *workspace {
 		return q.workspace
 	}
 	q.askedForSpace = true
-	id, ok := q.identify()
+	id, ok := q.identify(q.stream)
 	if !ok {
 		return nil
 	}
@@ -141,25 +143,47 @@ func (q *Queue) Fill(p Ptr, value byte, bytes int) {
 	}
 }
 
-// Copy copies between devices or within one.
+// Copy copies within the device, or between it and the host.
 func (q *Queue) Copy(dst, src Ptr, bytes int) {
 	if q.err == nil && bytes > 0 {
 		q.note("copying", cu.MemcpyAsync(cu.DevicePtr(dst), cu.DevicePtr(src), int64(bytes), q.stream))
 	}
 }
 
-// Upload copies values to new scratch. They may be changed as soon as it returns.
+// CopyFrom copies from any device. Copy cannot, since the memory of a pool is mapped on its own device alone.
+func (q *Queue) CopyFrom(ordinal int, dst, src Ptr, bytes int) {
+	source, err := find(ordinal)
+	if q.err = cmp.Or(q.err, err); q.err == nil && bytes > 0 {
+		q.note("copying between devices",
+			cu.MemcpyPeerAsync(cu.DevicePtr(dst), q.context, cu.DevicePtr(src), source.context, int64(bytes), q.stream))
+	}
+}
+
+// table is the twin of Table in kernels/upload.cu.
+type table struct {
+	target Ptr
+	words  [256]uint64
+}
+
+// Upload copies a few values, each of whole 8-byte words, to new scratch. They may be changed as soon as it
+// returns, even while the stream records a graph.
 func Upload[T any](q *Queue, values []T) Ptr {
 	host, bytes := span(values)
 	p := q.Scratch(bytes)
-	if q.err == nil && bytes > 0 {
-		q.note("copying to the device", cu.MemcpyHtoDAsync(cu.DevicePtr(p), host, int64(bytes), q.stream))
+	part := table{target: p}
+	for words := range slices.Chunk(unsafe.Slice((*uint64)(host), bytes/8), len(part.words)) {
+		grid := Grid{Blocks: 1, Threads: copy(part.words[:], words)}
+		Launch(q, Kernel{File: "upload.cu", Name: "ndfold::store_table"}, grid, &part)
+		part.target += Ptr(8 * len(words))
 	}
 	return p
 }
 
 // Download waits for the stream's work, and fills values from the device.
 func Download[T any](q *Queue, values []T, p Ptr) error {
+	if q.isRecording(q.stream) {
+		q.refuseInGraph("a look at its data to decide whether to fail")
+	}
 	if host, bytes := span(values); q.err == nil && bytes > 0 {
 		q.note("copying from the device", cu.MemcpyDtoHAsync(host, cu.DevicePtr(p), int64(bytes), q.stream))
 	}

@@ -45,10 +45,11 @@ func Run(ordinal int, stream Stream, work func(*Queue) error) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := g.enter(); err != nil {
+	callers, err := g.enter()
+	if err != nil {
 		return explain("entering the device's context", err)
 	}
-	defer g.leave()
+	defer g.leave(callers)
 	q := &Queue{gpu: g, stream: handleAs[cu.Stream](stream)}
 	finished := false
 	defer func() { q.returnScratch(finished) }()
@@ -67,12 +68,22 @@ func (q *Queue) note(doing string, err error) bool {
 
 func (q *Queue) rawStream() C.CUstream { return handleAs[C.CUstream](q.stream) }
 
-// identify returns the stream's id, or false while the stream records a graph and after an error.
-func (q *Queue) identify() (streamID, bool) {
+// identify returns a stream's id, or false while it records a graph and after an error.
+func (q *Queue) identify(stream cu.Stream) (streamID, bool) {
 	var id C.ulonglong
 	var capturing C.int
-	ok := q.note("inspecting the stream", check(C.identify_stream(q.rawStream(), &id, &capturing)))
+	ok := q.note("inspecting the stream", check(C.identify_stream(handleAs[C.CUstream](stream), &id, &capturing)))
 	return streamID(id), ok && capturing == 0
+}
+
+func (q *Queue) isRecording(stream cu.Stream) bool {
+	_, running := q.identify(stream)
+	return !running && q.err == nil
+}
+
+// refuseInGraph fails before the driver does, which would end the recording with a less helpful error.
+func (q *Queue) refuseInGraph(what string) {
+	q.err = cmp.Or(q.err, fault.New(fault.Device, "a CUDA graph cannot record a call that takes %s", what))
 }
 
 // Grid is the shape of a launch. A Y left at zero means 1.

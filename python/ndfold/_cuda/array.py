@@ -129,7 +129,7 @@ def copy_span(span: Span, ordinal: int) -> Span:
     low, size = extent(span)
     memory = Memory(ordinal, size)
     runtime.command("copy", span.ordinal, span.stream, 0, 0, 0)  # waits for the values
-    runtime.command("copy", ordinal, LEGACY_STREAM, memory.address, span.address + low, size)
+    runtime.command("copy_from", ordinal, span.ordinal, memory.address, span.address + low, size)
     return Span(memory, memory.address - low, ordinal, LEGACY_STREAM, *span.layout)
 
 
