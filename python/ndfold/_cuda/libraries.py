@@ -128,7 +128,8 @@ class _Jax(Library):
 
     def allocate(self, like: Any, ordinal: int, shape: Shape, strides: Shape, dtype: str) -> tuple[Any, int]:
         size = max(own.byte_size(shape, dtype), 1)
-        memory = self.borrow(self.jax.numpy.empty(size, "uint8", device=next(iter(like.devices()))))
+        with self.jax.ensure_compile_time_eval():  # a jitted function may reduce an array that it closes over
+            memory = self.borrow(self.jax.numpy.empty(size, "uint8", device=next(iter(like.devices()))))
         return Span(memory, memory.address, ordinal, LEGACY_STREAM, shape, strides, dtype), memory.address
 
     def adopt(self, like: Any, result: Span) -> Any:
