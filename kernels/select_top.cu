@@ -126,14 +126,31 @@ struct Top {
     });
   }
 
+  // The rest of the device idles meanwhile, so each thread keeps several loads in flight.
   DEVICE void gather_finalists(u32 finalists) const {
+    constexpr int depth = 64 / sizeof(Item);
     Item bound = Item::last();
     if (finalists > p.capacity && 2 * p.k <= blockDim.x) {
+#pragma unroll depth
       for (u32 at = threadIdx.x; at < finalists; at += blockDim.x) bound = lesser(bound, finalist(at));
       buffer[threadIdx.x] = bound;
       bound = kth_of(blockDim.x);
     }
-    gather(finalists, bound, [&](u32 task, Item bound, u32&) { return push(finalist(task), bound); });
+    const u32 tasks = (finalists + depth - 1) / depth;
+    gather(tasks, bound, [&](u32 task, Item bound, u32& done) {
+      u32 hits = 0;
+#pragma unroll
+      for (int i = 0; i < depth; i++) {
+        const u32 at = task + i * tasks;
+        hits |= u32((at < finalists) & !(bound < finalist(lesser(at, finalists - 1)))) << i;
+      }
+      for (hits &= ~done; hits;) {
+        const int slot = pop_slot(hits);
+        if (!push(finalist(task + slot * tasks), bound)) return false;
+        done |= 1u << slot;
+      }
+      return true;
+    });
   }
 };
 

@@ -14,6 +14,7 @@ from ndfold._cuda import launched, tuning
 # Low enough that a few thousand elements are shared between blocks, and a short row is not staged.
 SMALL = {
     "reduce.share_bytes": 1024,
+    "reduce.merged_one_in": 1,
     "reduce.even_slab_bytes": 32,
     "reduce.uneven_slab_bytes": 300,
     "reduce.column_rows": 4,

@@ -67,7 +67,7 @@ func (p *pass) run(q *device.Queue) error {
 		return err
 	}
 	shape.itemSize = packBytes / input.width // an expression's operands may be wider than it is
-	shape.wantedBlocks = q.SMs * blocksPerSM.Get()
+	shape.sms, shape.wantedBlocks = q.SMs, q.SMs*blocksPerSM.Get()
 	chosen := shape.chooseLaunch()
 	head.tiling = chosen.tiling
 	if chosen.shares > 1 {

@@ -16,6 +16,8 @@ var (
 	blocksPerSM = device.NewTunable("reduce.blocks_per_sm", 16)
 	// but no block gets less input than this for each 2 KB of states that it leaves to merge.
 	shareBytes = device.NewTunable("reduce.share_bytes", 64<<10)
+	// One block merges a tile's states while the rest of the device idles, so they are held to this share of the input.
+	mergedOneIn = device.NewTunable("reduce.merged_one_in", 1024)
 
 	rowLoads = device.NewTunable("reduce.row_loads", 4)
 	// The 16-byte packs that a thread should fold before it is worth more threads to a row.
@@ -74,7 +76,7 @@ type passShape struct {
 	slices, length       int
 	itemSize, stateBytes int
 	packable             bool // there is no mask, and no element straddles a pack
-	wantedBlocks         int
+	sms, wantedBlocks    int
 }
 
 func (s *passShape) chooseLaunch() launch {
@@ -208,10 +210,12 @@ func (s *passShape) tiled(kernel string, loads, width int) launch {
 // of step long.
 func (s *passShape) share(l *launch, runs, runLength, step int, divisible bool) {
 	shares := 1
-	if divisible {
-		tileBytes := s.length * int(l.width.value) * s.itemSize
-		least := shareBytes.Get() * ceilDiv(int(l.width.value)*s.stateBytes, 2<<10)
-		shares = max(min(s.wantedBlocks/l.tiles, tileBytes/least, math.MaxUint16), 1)
+	if divisible && l.tiles < s.wantedBlocks {
+		tileBytes, stateBytes := s.length*int(l.width.value)*s.itemSize, int(l.width.value)*s.stateBytes
+		least := shareBytes.Get() * ceilDiv(stateBytes, 2<<10)
+		mergeable := s.slices * s.length * s.itemSize / (stateBytes * mergedOneIn.Get())
+		perSM := max(powerAtMost(min(mergeable, 2*s.wantedBlocks)*l.tiles/s.sms), 2) // two still keep memory busy
+		shares = max(min(min(s.wantedBlocks, perSM*s.sms)/l.tiles, tileBytes/least, math.MaxUint16), 1)
 	}
 	shareRuns := ceilDiv(runs, shares)
 	shareLength := roundUp(min(max(ceilDiv(runLength, max(shares/runs, 1)), 1), longestShare), step)

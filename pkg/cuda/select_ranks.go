@@ -123,6 +123,7 @@ type longParams struct {
 
 func (s *selection) longRanks(wanted ranks) {
 	const progressHeader, targetBytes, threads = 12 * 8, 6 * 8, 2 * maxRules
+	const leastPart = 2 * threads * 16
 	targets := powerAtLeast(2 * wanted.count)
 	p := longParams{progressBytes: progressHeader + 2*wanted.count*targetBytes + threads*binsPerThread*8}
 	p.shortCapacity = roundUp(min(longFinishMax.Get(), s.length()), 4)
@@ -153,8 +154,9 @@ func (s *selection) longRanks(wanted ranks) {
 		}
 		grid := device.Grid{Blocks: count, Threads: threads, Shared: s.narrowingBytes(threads, wanted.count, 8)}
 		first, later := s.kernel("select_long.cu", "long_ranks", true), s.kernel("select_long.cu", "long_ranks", false)
-		grid.BlocksY = batch.partsFor(first, grid, 2*threads*16)
+		grid.BlocksY = batch.partsFor(first, grid, leastPart)
 		device.Launch(s.q, first, grid, &p)
+		grid.BlocksY = batch.partsFor(later, grid, leastPart) // fewer of these fit on an SM
 		for range rounds {
 			device.Launch(s.q, later, grid, &p)
 		}
