@@ -30,10 +30,16 @@ NDFOLD_BITWISE(bit_and, &)
 NDFOLD_BITWISE(bit_or, |)
 NDFOLD_BITWISE(bit_xor, ^)
 
-#define NDFOLD_COMPARISON(name, sign) \
-  template <class T>                  \
-  DEVICE bool8 name(T a, T b) {       \
-    return {a sign b};                \
+template <class T>
+DEVICE auto comparable(T x) {
+  if constexpr (is_half<T>) return native(x);
+  else return x;
+}
+
+#define NDFOLD_COMPARISON(name, sign)          \
+  template <class T>                           \
+  DEVICE bool8 name(T a, T b) {                \
+    return {comparable(a) sign comparable(b)}; \
   }
 NDFOLD_COMPARISON(less, <)
 NDFOLD_COMPARISON(less_equal, <=)
@@ -107,12 +113,12 @@ DEVICE T power(T x, T y) {
 // NaN if either is, and b for two zeros.
 template <class T>
 DEVICE T maximum(T a, T b) {
-  return a > b || is_nan(a) ? a : b;
+  return comparable(a) > comparable(b) || is_nan(a) ? a : b;
 }
 
 template <class T>
 DEVICE T minimum(T a, T b) {
-  return a < b || is_nan(a) ? a : b;
+  return comparable(a) < comparable(b) || is_nan(a) ? a : b;
 }
 
 template <class T>

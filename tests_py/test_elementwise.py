@@ -136,6 +136,14 @@ def test_complex_extremes(nf, dtype):
     assert_same(nf.abs(np.array([complex(np.nan, np.inf)], dtype)), np.array([np.inf], z.real.dtype))
 
 
+@pytest.mark.every_tier
+@pytest.mark.parametrize("dtype", [np.dtype("f2"), BFLOAT16])
+def test_every_sixteen_bit_float_is_ordered(nf, dtype):
+    a = np.arange(2**16, dtype="u2").view(dtype)
+    for name, b in itertools.product(["maximum", "minimum", *COMPARISONS], [a, np.roll(a, 1), a[::-1], -a]):
+        check(nf, name, a, b)
+
+
 def test_any_byte_but_zero_is_true(nf):
     raw = np.array([0, 1, 2, 128, 255] * 40, "u1")
     odd, clean = raw.view(bool), raw != 0

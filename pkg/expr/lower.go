@@ -6,20 +6,17 @@ import (
 	"github.com/ndfold/ndfold/pkg/dtype"
 )
 
-// do applies a primitive to one or two values of any one type: it takes 16-bit floats through
-// float32, and turns arithmetic on bool into logic. A unary one has y equal to x.
+// do applies a primitive to one or two values of any one type: it takes arithmetic on 16-bit floats
+// through float32, and turns arithmetic on bool into logic. A unary one has y equal to x.
 func (b *Builder) do(op Op, x, y value) value {
 	t := b.typeOf(x)
 	compares := op >= Less
 	switch {
 	case t == dtype.Bool:
 		return b.onTruths(op, x, y)
-	case isHalf(t) && op != Abs && op != Negative:
+	case isHalf(t) && op != Abs && op != Negative && op != Maximum && op != Minimum && !compares:
 		wide := b.do(op, b.cast(x, dtype.Float32), b.cast(y, dtype.Float32))
-		if compares {
-			return wide
-		}
-		if op >= Floor && op <= Rint || op == Maximum || op == Minimum {
+		if op >= Floor && op <= Rint {
 			b.nodes[wide].narrow = t
 		}
 		return b.cast(wide, t)

@@ -13,11 +13,10 @@ const (
 
 // Op is a primitive operation. Each rounds its own result: none is contracted with another.
 //
-// Only Load, Scalar, Cast, Abs, Negative and Where meet float16 and bfloat16, which otherwise compute
-// in float32. "Numbers" are integers, float32, float64 and both complex types. Integers wrap.
-// Complex numbers order by
-// their real and then their imaginary parts, and are NaN if either part is. A bool operand is true
-// if its byte is not 0; a computed bool is 0 or 1.
+// float16 and bfloat16 compute in float32: they meet only the primitives that move or compare values,
+// Abs and Negative. "Numbers" are integers, floats and complex numbers. Integers wrap. Complex numbers
+// order by their real and then their imaginary parts, and are NaN if either part is. A bool operand is
+// true if its byte is not 0; a computed bool is 0 or 1.
 type Op uint8
 
 // The primitives. Operands have the type of the result, unless a comment says otherwise.

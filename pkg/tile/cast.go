@@ -70,12 +70,12 @@ func (c caster) build(from, to dtype.Type) kernel.Cast {
 		return c.fromComplex(from, to)
 	case to.Class() == dtype.Complex:
 		return c.toComplex(from, to)
-	case from == dtype.Float16 || from == dtype.BFloat16:
-		return c.via(from, dtype.Float32, to)
 	case to == dtype.Bool && from.IsInteger():
 		return scalar.With(c.Binary[expr.NotEqual][dtype.Of(dtype.Signed, from.Size())], 0)
 	case to == dtype.Bool:
 		return scalar.With(c.Binary[expr.NotEqual][from], 0)
+	case from == dtype.Float16 || from == dtype.BFloat16:
+		return c.via(from, dtype.Float32, to)
 	case to.Class() == dtype.Unsigned && from.Class() != dtype.Real:
 		return c.find(from, dtype.Of(dtype.Signed, to.Size()))
 	case from == dtype.Bool && to.Size() == 1:

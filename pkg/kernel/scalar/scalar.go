@@ -13,6 +13,7 @@ import (
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/choose"     // likewise
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/compare"    // likewise
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/elementary" // likewise
+	_ "github.com/ndfold/ndfold/pkg/kernel/gen/half"       // likewise
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/pair"       // likewise
 	_ "github.com/ndfold/ndfold/pkg/kernel/gen/unary"      // likewise
 )
