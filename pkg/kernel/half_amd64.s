@@ -29,8 +29,12 @@ TEXT ·narrowToFloat16(SB), NOSPLIT, $0-24
 
 loop:
 	VMOVUPS   (SI)(AX*4), Y0
-	VCVTPS2PH $0, Y0, (DI)(AX*2) // 0 rounds to nearest even
-	ADDQ      $8, AX
+	VMOVUPS   32(SI)(AX*4), Y1
+	VCVTPS2PH $0, Y0, X0 // 0 rounds to nearest even
+	VCVTPS2PH $0, Y1, X1
+	VMOVUPS   X0, (DI)(AX*2)
+	VMOVUPS   X1, 16(DI)(AX*2)
+	ADDQ      $16, AX
 	CMPQ      AX, CX
 	JLT       loop
 	VZEROUPPER

@@ -128,7 +128,7 @@ type Tables struct {
 	Blank [9]func(data unsafe.Pointer, keep, n int, fill int64)
 
 	// The rest are nil on the plain tier. They write no more than asked, need n elements to
-	// fill a vector, and may read 16 bytes from the start of any element.
+	// fill a vector, and may read 32 bytes from the start of any element.
 	VectorBytes int
 	Pick        [MaxPatterns + 1]func(dst, src unsafe.Pointer, n int, picking *Picking)
 	// Transpose reads n rows, stride bytes apart, and writes each of their first columns to dst

@@ -112,9 +112,10 @@ func loadGroup(p unsafe.Pointer) archsimd.XMM { return archsimd.LoadXMMArray((*[
 
 //lane:for avx2: ints
 
-// LoadGroups fills each group of 16 bytes from its own place, step bytes after the last.
+// LoadGroups fills each group of 16 bytes from its own place, step bytes after the last. It may
+// read 16 more after the first group, since a whole load is cheaper than an insertion.
 func LoadGroups(p unsafe.Pointer, step int) Vec {
-	return Vec{}.SetLo(loadGroup(p)).SetHi(loadGroup(unsafe.Add(p, step)))
+	return archsimd.LoadVECArray((*[Lanes]Elem)(p)).SetHi(loadGroup(unsafe.Add(p, step)))
 }
 
 //lane:for avx512: ints

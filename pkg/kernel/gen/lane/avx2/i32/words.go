@@ -26,9 +26,10 @@ func loadGroup(p unsafe.Pointer) archsimd.Int32x4 {
 	return archsimd.LoadInt32x4Array((*[16 / Size]Elem)(p))
 }
 
-// LoadGroups fills each group of 16 bytes from its own place, step bytes after the last.
+// LoadGroups fills each group of 16 bytes from its own place, step bytes after the last. It may
+// read 16 more after the first group, since a whole load is cheaper than an insertion.
 func LoadGroups(p unsafe.Pointer, step int) Vec {
-	return Vec{}.SetLo(loadGroup(p)).SetHi(loadGroup(unsafe.Add(p, step)))
+	return archsimd.LoadInt32x8Array((*[Lanes]Elem)(p)).SetHi(loadGroup(unsafe.Add(p, step)))
 }
 
 // Interleave alternates the lanes of a and b within each group of 16 bytes.
