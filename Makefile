@@ -47,9 +47,9 @@ endif
 
 # `make test` runs the seeds of these targets. This searches beyond them.
 fuzz:
-	go test -run='^$$' -fuzz=FuzzRequest -fuzztime=$(FUZZTIME) ./cabi
-	go test -run='^$$' -fuzz=FuzzExpression -fuzztime=$(FUZZTIME) ./cabi
-	go test -run='^$$' -fuzz=FuzzPlan -fuzztime=$(FUZZTIME) ./tests_go
+	go test -run='^$$' -fuzz=FuzzRequest -fuzztime=$(FUZZTIME) -fuzzminimizetime=100x ./cabi
+	go test -run='^$$' -fuzz=FuzzExpression -fuzztime=$(FUZZTIME) -fuzzminimizetime=100x ./cabi
+	go test -run='^$$' -fuzz=FuzzPlan -fuzztime=$(FUZZTIME) -fuzzminimizetime=100x ./tests_go
 
 test-py: build
 	PYTHONPATH=$(CURDIR)/python $(PYTHON) -m pytest

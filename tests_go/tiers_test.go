@@ -152,6 +152,9 @@ func varied(random *rand.Rand, op ops.Op, input, mask *array.View, axis int) ops
 		args.Ranks = vectorOf(dtype.Int64, []int{length / 2, random.IntN(length)}[:1+random.IntN(2)]...)
 	case (op == ops.IsMin || op == ops.IsMax) && other:
 		args.Variant = "all"
+	case op == ops.Var && random.IntN(3) == 0:
+		args.Mean = vectorOf(dtype.Int64, 1)
+		args.Mean.Shape, args.Mean.Strides = []int{1, 1}, []int{0, 0}
 	case (rounds(op) && op != ops.LogSumExp || op == ops.Any || op == ops.All) && other:
 		args.Where = *mask
 	case (op == ops.Min || op == ops.NanMax) && other:
