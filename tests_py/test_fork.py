@@ -75,7 +75,7 @@ def test_a_thousand_forks_from_a_parent_that_is_busy_in_other_threads():
             if os.fork() == 0:
                 signal.alarm(60)
                 os._exit(0 if name is None or is_right(name) else 1)
-            assert os.wait()[1] == 0
+            assert os.wait()[1] == 0, name
         done.set()
         for thread in threads:
             thread.join()

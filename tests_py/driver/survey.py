@@ -56,7 +56,7 @@ BOUNDED = {
     "fused reduction": fused_mean,
     "fused selection": fused_median,
     "masked indices": lambda a: nf.argmin(striped(a), 0),
-    "masked medians": lambda a: nf.median(striped(a), 0),
+    "masked medians": lambda a: nf.median(striped(a), 0).filled(0),
 }
 CALLS = BOUNDED | {
     "rows": lambda a: nf.max(a, 1),
