@@ -11,7 +11,7 @@ import (
 // fold leaves in the worker's states one part of the elements behind a block of outputs.
 func (j *job) fold(w *worker, block *place, part int) error {
 	slots, copies := j.tiling.slots(block), j.tiling.copies
-	pairs := pairing{block.extent[groupSide], copies, block.extent[laneSide]}
+	pairs := w.pairing(block.extent[groupSide], copies, block.extent[laneSide])
 	if j.tiling.along {
 		pairs.width = 1
 	}

@@ -71,7 +71,9 @@ func (j *job) markTies(w *worker, block *place, part int) error {
 		}
 		at := *block
 		j.tiling.tiles.move(&at, i)
-		j.read(w, &at)
+		if j.tiling.tiles.size > 1 || t.Groups != at.extent[groupSide] {
+			j.read(w, &at) // else the tile is still as it was read for the extremes
+		}
 		marks := t.Spare()
 		if order, ok := j.reducer.(*orderer); ok {
 			order.loops.Ties(marks, &t.Tile, states, &order.ends[0].KeyRule, j.tiling.along)

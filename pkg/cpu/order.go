@@ -14,6 +14,7 @@ import (
 type orderer struct {
 	job     *backend.Reduction
 	loops   *kernel.OrderLoops
+	merger  *kernel.OrderLoops // those for integers, which keys are
 	native  *kernel.OrderLoops // faster loops to try first, or nil
 	ends    [2]*ordering
 	planes  [4]int
@@ -53,6 +54,7 @@ func (r *orderer) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, n
 	if r.loops, r.native = &exact.Plain, &native.Plain; r.indexed {
 		r.loops, r.native, r.planes[1] = &exact.Indexed, &native.Indexed, 8
 	}
+	r.merger = &loops.Order[size][kernel.Integer].Plain
 	if r.ends[0].class != kernel.Float || size < 4 {
 		r.native = nil
 	}
@@ -132,30 +134,39 @@ func (r *orderer) decided(s *kernel.States, slot, n int) int {
 
 func (*orderer) settle(*kernel.States, int, bool) bool { return true }
 
+var keysAsTheyAre kernel.KeyRule
+
 func (r *orderer) merge(dst, src *kernel.States, pairs pairing) {
 	for end := range r.count {
-		a, b := extremes(dst, end), extremes(src, end)
-		switch r.work.Size() {
-		case 1:
-			mergeKeys[int8](a, b, pairs, r.indexed)
-		case 2:
-			mergeKeys[int16](a, b, pairs, r.indexed)
-		case 4:
-			mergeKeys[int32](a, b, pairs, r.indexed)
+		switch a, b, size := extremes(dst, end), extremes(src, end), r.work.Size(); {
+		case !r.indexed:
+			t, along := pairs.tile(&b.Key, size)
+			raise(r.merger, along)(t, a, &keysAsTheyAre)
+		case size == 1:
+			mergeIndexed[int8](a, b, pairs)
+		case size == 2:
+			mergeIndexed[int16](a, b, pairs)
+		case size == 4:
+			mergeIndexed[int32](a, b, pairs)
 		default:
-			mergeKeys[int64](a, b, pairs, r.indexed)
+			mergeIndexed[int64](a, b, pairs)
 		}
 	}
 }
 
-func mergeKeys[K int8 | int16 | int32 | int64](a, b *kernel.Extremes, pairs pairing, indexed bool) {
+// mergeIndexed has no branch on the keys, which could not be guessed.
+func mergeIndexed[K int8 | int16 | int32 | int64](a, b *kernel.Extremes, pairs pairing) {
 	keys, others := planeOf[K](&a.Key), planeOf[K](&b.Key)
 	indices, otherIndices := a.Index.Ints(), b.Index.Ints()
 	for i, j := range pairs.all() {
-		if indexed && (others[j] > keys[i] || others[j] == keys[i] && otherIndices[j] < indices[i]) {
-			indices[i] = otherIndices[j]
+		key, other, index, otherIndex := int64(keys[i]), int64(others[j]), indices[i], otherIndices[j]
+		if other == key {
+			index = min(index, otherIndex)
 		}
-		keys[i] = max(keys[i], others[j])
+		if other > key {
+			index = otherIndex
+		}
+		keys[i], indices[i] = K(max(key, other)), index
 	}
 }
 

@@ -16,9 +16,11 @@ import (
 // How work is shared. A unit is one part of the tiles behind one block of outputs.
 const (
 	// A job is cut into this many chunks if it is large enough, and at most into mostChunks.
-	leastChunks, mostChunks = 8, 512
+	leastChunks, ampleChunks, mostChunks = 8, 64, 512
 	// A part is worth its merge once each state has seen this many elements, or a multiple if it is heavy.
 	elementsPerState, heavyWeight = 256, 6
+	// With this many times as many elements, the merge is lost in the noise.
+	cheapMerge = 16
 	// The most memory that the states of parts may take while they wait for their merge.
 	savedBytes = 2 << 20
 	// A variance takes at most one more pass for overflow, and one for a poor pivot.
@@ -91,12 +93,7 @@ func (j *job) reduce(r *backend.Reduction) error {
 	if err := j.forEach(j.tiling.blocks.size*j.parts, (*job).reducePart); err != nil {
 		return err
 	}
-	for block := range j.tiling.blocks.size {
-		if err := j.mergeParts(j.own, block); err != nil {
-			return err
-		}
-	}
-	return nil
+	return j.forEach(j.tiling.blocks.size, (*job).mergeParts)
 }
 
 // prepare chooses the reducer and the tiling.
@@ -149,8 +146,10 @@ func (j *job) split() {
 	if t.tiles.size <= 1 || j.readsStates() {
 		return
 	}
-	j.parts = max(1, min(j.chunks()/t.blocks.size, t.tiles.size,
-		j.loop.Length/(t.copies*j.perState), savedBytes/(t.blocks.size*j.savedPitch)))
+	worthMerging, chunks := j.loop.Length/(t.copies*j.perState), j.chunks()
+	// Beyond a few for each of many threads, more parts are worth only merges that cost next to nothing.
+	wanted := max(worthMerging/cheapMerge, ceilDiv(min(max(chunks/leastChunks, leastChunks), ampleChunks), t.blocks.size))
+	j.parts = max(1, min(chunks/t.blocks.size, t.tiles.size, worthMerging, wanted, savedBytes/(t.blocks.size*j.savedPitch)))
 	if bytes := j.parts * t.blocks.size * j.savedPitch; j.parts > 1 && len(j.saved) < bytes {
 		j.saved = make([]byte, bytes)
 	}
@@ -234,7 +233,7 @@ func (j *job) gatherParts(w *worker, at *place, block int) {
 	j.transfer(w.states, at, block*j.parts, restore)
 	for part := 1; part < j.parts; part++ {
 		j.transfer(w.spare, at, block*j.parts+part, restore)
-		j.reducer.merge(w.states, w.spare, pairing{1, 1, j.tiling.slots(at)})
+		j.reducer.merge(w.states, w.spare, w.pairing(1, 1, j.tiling.slots(at)))
 	}
 }
 

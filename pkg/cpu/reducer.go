@@ -81,7 +81,14 @@ func (r *reducers) choose(job *backend.Reduction) reducer {
 
 // pairing says which states merge: each group has copies runs of width states in the source,
 // and one such run in the destination.
-type pairing struct{ groups, copies, width int }
+type pairing struct {
+	groups, copies, width int
+	scratch               *kernel.Tile
+}
+
+func (w *worker) pairing(groups, copies, width int) pairing {
+	return pairing{groups, copies, width, &w.merging}
+}
 
 // all yields each destination slot with each of its source slots, in order.
 func (p pairing) all() iter.Seq2[int, int] {
@@ -100,8 +107,23 @@ func (p pairing) all() iter.Seq2[int, int] {
 	}
 }
 
+// tile shows the source's states in one plane as a tile, for a loop that merges them as it would
+// fold elements of that size.
+func (p pairing) tile(src *kernel.Plane, size int) (t *kernel.Tile, along bool) {
+	t = p.scratch
+	*t = kernel.Tile{Data: src.At(0), Groups: p.groups, Rows: p.copies, Width: p.width, Pitch: p.width}
+	t.RowStride, t.GroupStride = p.width*size, p.copies*p.width*size
+	if along = p.width == 1; along {
+		t.Rows, t.Width = 1, p.copies
+	}
+	return t, along
+}
+
 // byParts returns the pairing of real states, where each output has that many.
-func (p pairing) byParts(parts int) pairing { return pairing{p.groups, p.copies, p.width * parts} }
+func (p pairing) byParts(parts int) pairing {
+	p.width *= parts
+	return p
+}
 
 // filled returns an element of type t whose every part is x.
 func filled(x float64, t dtype.Type) dtype.Scalar {

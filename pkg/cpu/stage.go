@@ -99,7 +99,7 @@ func (j *job) mergeStates(w *worker, block *place) error {
 				length += int(*(*byte)(unsafe.Add(stored.Data, j.planeBytes())))
 			}
 			j.eachPlane(*stored, w.spare, func(stored, live *tile.Block, size int) { tile.Move(live, stored, size) })
-			j.reducer.merge(w.states, w.spare, pairing{1, 1, slots})
+			j.reducer.merge(w.states, w.spare, w.pairing(1, 1, slots))
 		}
 	}
 	if length == 0 && j.Stage == backend.Finish && j.Kind.NeedsElement() && j.initial(0) == nil {

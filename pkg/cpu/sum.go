@@ -163,19 +163,29 @@ func (r *summer) totalsToFloats(s *kernel.States, n int) {
 
 func (r *summer) merge(dst, src *kernel.States, pairs pairing) {
 	a, b := kernel.View[kernel.Sums](dst, 0), kernel.View[kernel.Sums](src, 0)
-	for i, j := range pairs.byParts(r.parts).all() {
-		switch {
-		case r.compensated:
+	switch pairs = pairs.byParts(r.parts); {
+	case r.compensated:
+		for i, j := range pairs.all() {
 			total, lost := addLosslessly(a.Total[i], b.Total[j])
 			a.Total[i], a.Lost[i] = total, a.Lost[i]+(b.Lost[j]+lost)
-		case r.integers:
-			a.Total.Ints()[i] += b.Total.Ints()[j]
-		default:
-			a.Total[i] += b.Total[j]
 		}
-		if r.counted {
-			a.Count[i] += b.Count[j]
-		}
+	case r.integers:
+		r.addPlane(dst, src, 0, pairs, dtype.Int64)
+	default:
+		r.addPlane(dst, src, 0, pairs, dtype.Float64)
+	}
+	if r.counted {
+		r.addPlane(dst, src, 2, pairs, dtype.Float64)
+	}
+}
+
+// addPlane spoils the plane after the one that it adds to.
+func (r *summer) addPlane(dst, src *kernel.States, plane int, pairs pairing, t dtype.Type) {
+	loops := &r.loops.Sum[t][kernel.NoGaps]
+	if tile, along := pairs.tile(&src[plane], 8); along {
+		loops.Along(tile, kernel.View[kernel.Sums](dst, plane))
+	} else {
+		loops.Across(tile, kernel.View[kernel.Sums](dst, plane))
 	}
 }
 

@@ -13,6 +13,7 @@ type worker struct {
 	// states are a block's. spare holds joined rows, and states on their way to a merge.
 	states, spare *kernel.States
 	block         tile.Block
+	merging       kernel.Tile
 }
 
 func newWorker() *worker {

@@ -16,7 +16,11 @@ import (
 	"unsafe"
 )
 
-const block_i8_i8_Integer_false_avx2 = 8
+const (
+	block_i8_i8_Integer_false_avx2    = 8
+	eager_i8_i8_Integer_false_avx2    = i8.Size >= 4
+	nearRows_i8_i8_Integer_false_avx2 = 2048
+)
 
 func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
@@ -43,6 +47,13 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i8_i8_Integer_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i8_i8_Integer_false_avx2 && stride == width*i8.Size && stride < nearRows_i8_i8_Integer_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -339,7 +350,7 @@ func across_i8_i8_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				old.Max(found).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i8_i8_Integer_false_avx2 && (!beats.ToInt8x32().IsZero()) {
+				if beats := found.Greater(old); indexed_i8_i8_Integer_false_avx2 && (eager_i8_i8_Integer_false_avx2 || (!beats.ToInt8x32().IsZero())) {
 					winner.And(beats.ToInt8x32()).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -920,7 +931,11 @@ func whole_i8_i8_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero()))
 }
 
-const block_i8_i8_Integer_true_avx2 = 8
+const (
+	block_i8_i8_Integer_true_avx2    = 8
+	eager_i8_i8_Integer_true_avx2    = i8.Size >= 4
+	nearRows_i8_i8_Integer_true_avx2 = 2048
+)
 
 func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
@@ -947,6 +962,13 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				first, spacing = b*block_i8_i8_Integer_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i8_i8_Integer_true_avx2 && stride == width*i8.Size && stride < nearRows_i8_i8_Integer_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1243,7 +1265,7 @@ func across_i8_i8_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					return false
 				}
 				old.Max(found).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Integer_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i8_i8_Integer_true_avx2 && (!beats.ToInt8x32().IsZero()) {
+				if beats := found.Greater(old); indexed_i8_i8_Integer_true_avx2 && (eager_i8_i8_Integer_true_avx2 || (!beats.ToInt8x32().IsZero())) {
 					winner.And(beats.ToInt8x32()).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -1824,7 +1846,11 @@ func whole_i8_i8_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *ker
 	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero()))
 }
 
-const block_i8_i8_Truth_false_avx2 = 8
+const (
+	block_i8_i8_Truth_false_avx2    = 8
+	eager_i8_i8_Truth_false_avx2    = i8.Size >= 4
+	nearRows_i8_i8_Truth_false_avx2 = 2048
+)
 
 func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
@@ -1851,6 +1877,13 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				first, spacing = b*block_i8_i8_Truth_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i8_i8_Truth_false_avx2 && stride == width*i8.Size && stride < nearRows_i8_i8_Truth_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -2147,7 +2180,7 @@ func across_i8_i8_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					return false
 				}
 				old.Max(found).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i8_i8_Truth_false_avx2 && (!beats.ToInt8x32().IsZero()) {
+				if beats := found.Greater(old); indexed_i8_i8_Truth_false_avx2 && (eager_i8_i8_Truth_false_avx2 || (!beats.ToInt8x32().IsZero())) {
 					winner.And(beats.ToInt8x32()).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -2728,7 +2761,11 @@ func whole_i8_i8_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *kern
 	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero()))
 }
 
-const block_i8_i8_Truth_true_avx2 = 8
+const (
+	block_i8_i8_Truth_true_avx2    = 8
+	eager_i8_i8_Truth_true_avx2    = i8.Size >= 4
+	nearRows_i8_i8_Truth_true_avx2 = 2048
+)
 
 func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
@@ -2755,6 +2792,13 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 				first, spacing = b*block_i8_i8_Truth_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i8_i8_Truth_true_avx2 && stride == width*i8.Size && stride < nearRows_i8_i8_Truth_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -3051,7 +3095,7 @@ func across_i8_i8_Truth_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					return false
 				}
 				old.Max(found).StoreArray((*[i8.Lanes]i8.Elem)(keyAt_i8_i8_Truth_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i8_i8_Truth_true_avx2 && (!beats.ToInt8x32().IsZero()) {
+				if beats := found.Greater(old); indexed_i8_i8_Truth_true_avx2 && (eager_i8_i8_Truth_true_avx2 || (!beats.ToInt8x32().IsZero())) {
 					winner.And(beats.ToInt8x32()).StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -3632,7 +3676,11 @@ func whole_i8_i8_Truth_true_avx2(t *kernel.Tile, out kernel.Results, rule *kerne
 	}(sum.And(own.ToInt8x32())) && !(!own.And(empty).ToInt8x32().IsZero()))
 }
 
-const block_i16_i16_Integer_false_avx2 = 8
+const (
+	block_i16_i16_Integer_false_avx2    = 8
+	eager_i16_i16_Integer_false_avx2    = i16.Size >= 4
+	nearRows_i16_i16_Integer_false_avx2 = 2048
+)
 
 func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i16.Bytes + 16]byte
@@ -3659,6 +3707,13 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 				first, spacing = b*block_i16_i16_Integer_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i16_i16_Integer_false_avx2 && stride == width*i16.Size && stride < nearRows_i16_i16_Integer_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3955,7 +4010,7 @@ func across_i16_i16_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 					return false
 				}
 				old.Max(found).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i16_i16_Integer_false_avx2 && (!beats.ToInt16x16().IsZero()) {
+				if beats := found.Greater(old); indexed_i16_i16_Integer_false_avx2 && (eager_i16_i16_Integer_false_avx2 || (!beats.ToInt16x16().IsZero())) {
 					winner.And(beats.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -4508,7 +4563,11 @@ func whole_i16_i16_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *
 	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero()))
 }
 
-const block_i16_i16_Integer_true_avx2 = 8
+const (
+	block_i16_i16_Integer_true_avx2    = 8
+	eager_i16_i16_Integer_true_avx2    = i16.Size >= 4
+	nearRows_i16_i16_Integer_true_avx2 = 2048
+)
 
 func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i16.Bytes + 16]byte
@@ -4535,6 +4594,13 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i16_i16_Integer_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i16_i16_Integer_true_avx2 && stride == width*i16.Size && stride < nearRows_i16_i16_Integer_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -4831,7 +4897,7 @@ func across_i16_i16_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				old.Max(found).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Integer_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i16_i16_Integer_true_avx2 && (!beats.ToInt16x16().IsZero()) {
+				if beats := found.Greater(old); indexed_i16_i16_Integer_true_avx2 && (eager_i16_i16_Integer_true_avx2 || (!beats.ToInt16x16().IsZero())) {
 					winner.And(beats.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -5384,7 +5450,11 @@ func whole_i16_i16_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *k
 	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero()))
 }
 
-const block_i16_i16_Float_false_avx2 = 8
+const (
+	block_i16_i16_Float_false_avx2    = 8
+	eager_i16_i16_Float_false_avx2    = i16.Size >= 4
+	nearRows_i16_i16_Float_false_avx2 = 2048
+)
 
 func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i16.Bytes + 16]byte
@@ -5411,6 +5481,13 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i16_i16_Float_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i16_i16_Float_false_avx2 && stride == width*i16.Size && stride < nearRows_i16_i16_Float_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -5707,7 +5784,7 @@ func across_i16_i16_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				old.Max(found).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i16_i16_Float_false_avx2 && (!beats.ToInt16x16().IsZero()) {
+				if beats := found.Greater(old); indexed_i16_i16_Float_false_avx2 && (eager_i16_i16_Float_false_avx2 || (!beats.ToInt16x16().IsZero())) {
 					winner.And(beats.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -6260,7 +6337,11 @@ func whole_i16_i16_Float_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero()))
 }
 
-const block_i16_i16_Float_true_avx2 = 8
+const (
+	block_i16_i16_Float_true_avx2    = 8
+	eager_i16_i16_Float_true_avx2    = i16.Size >= 4
+	nearRows_i16_i16_Float_true_avx2 = 2048
+)
 
 func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i16.Bytes + 16]byte
@@ -6287,6 +6368,13 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				first, spacing = b*block_i16_i16_Float_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i16_i16_Float_true_avx2 && stride == width*i16.Size && stride < nearRows_i16_i16_Float_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -6583,7 +6671,7 @@ func across_i16_i16_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					return false
 				}
 				old.Max(found).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Float_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i16_i16_Float_true_avx2 && (!beats.ToInt16x16().IsZero()) {
+				if beats := found.Greater(old); indexed_i16_i16_Float_true_avx2 && (eager_i16_i16_Float_true_avx2 || (!beats.ToInt16x16().IsZero())) {
 					winner.And(beats.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -7136,7 +7224,11 @@ func whole_i16_i16_Float_true_avx2(t *kernel.Tile, out kernel.Results, rule *ker
 	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero()))
 }
 
-const block_i32_i32_Integer_false_avx2 = 8
+const (
+	block_i32_i32_Integer_false_avx2    = 8
+	eager_i32_i32_Integer_false_avx2    = i32.Size >= 4
+	nearRows_i32_i32_Integer_false_avx2 = 2048
+)
 
 func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -7163,6 +7255,13 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 				first, spacing = b*block_i32_i32_Integer_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_i32_Integer_false_avx2 && stride == width*i32.Size && stride < nearRows_i32_i32_Integer_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7459,7 +7558,7 @@ func across_i32_i32_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 					return false
 				}
 				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i32_i32_Integer_false_avx2 && (!beats.ToInt32x8().IsZero()) {
+				if beats := found.Greater(old); indexed_i32_i32_Integer_false_avx2 && (eager_i32_i32_Integer_false_avx2 || (!beats.ToInt32x8().IsZero())) {
 					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -7998,7 +8097,11 @@ func whole_i32_i32_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *
 	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
-const block_i32_i32_Integer_true_avx2 = 8
+const (
+	block_i32_i32_Integer_true_avx2    = 8
+	eager_i32_i32_Integer_true_avx2    = i32.Size >= 4
+	nearRows_i32_i32_Integer_true_avx2 = 2048
+)
 
 func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -8025,6 +8128,13 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i32_i32_Integer_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_i32_Integer_true_avx2 && stride == width*i32.Size && stride < nearRows_i32_i32_Integer_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -8321,7 +8431,7 @@ func across_i32_i32_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Integer_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i32_i32_Integer_true_avx2 && (!beats.ToInt32x8().IsZero()) {
+				if beats := found.Greater(old); indexed_i32_i32_Integer_true_avx2 && (eager_i32_i32_Integer_true_avx2 || (!beats.ToInt32x8().IsZero())) {
 					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -8860,7 +8970,11 @@ func whole_i32_i32_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *k
 	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
-const block_i32_i32_Float_false_avx2 = 8
+const (
+	block_i32_i32_Float_false_avx2    = 8
+	eager_i32_i32_Float_false_avx2    = i32.Size >= 4
+	nearRows_i32_i32_Float_false_avx2 = 2048
+)
 
 func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -8887,6 +9001,13 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i32_i32_Float_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_i32_Float_false_avx2 && stride == width*i32.Size && stride < nearRows_i32_i32_Float_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -9183,7 +9304,7 @@ func across_i32_i32_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i32_i32_Float_false_avx2 && (!beats.ToInt32x8().IsZero()) {
+				if beats := found.Greater(old); indexed_i32_i32_Float_false_avx2 && (eager_i32_i32_Float_false_avx2 || (!beats.ToInt32x8().IsZero())) {
 					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -9722,7 +9843,11 @@ func whole_i32_i32_Float_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
-const block_i32_i32_Float_true_avx2 = 8
+const (
+	block_i32_i32_Float_true_avx2    = 8
+	eager_i32_i32_Float_true_avx2    = i32.Size >= 4
+	nearRows_i32_i32_Float_true_avx2 = 2048
+)
 
 func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -9749,6 +9874,13 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				first, spacing = b*block_i32_i32_Float_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_i32_Float_true_avx2 && stride == width*i32.Size && stride < nearRows_i32_i32_Float_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -10045,7 +10177,7 @@ func across_i32_i32_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					return false
 				}
 				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Float_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i32_i32_Float_true_avx2 && (!beats.ToInt32x8().IsZero()) {
+				if beats := found.Greater(old); indexed_i32_i32_Float_true_avx2 && (eager_i32_i32_Float_true_avx2 || (!beats.ToInt32x8().IsZero())) {
 					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -10584,7 +10716,11 @@ func whole_i32_i32_Float_true_avx2(t *kernel.Tile, out kernel.Results, rule *ker
 	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
-const block_i64_i64_Integer_false_avx2 = 8
+const (
+	block_i64_i64_Integer_false_avx2    = 8
+	eager_i64_i64_Integer_false_avx2    = i64.Size >= 4
+	nearRows_i64_i64_Integer_false_avx2 = 2048
+)
 
 func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -10611,6 +10747,13 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 				first, spacing = b*block_i64_i64_Integer_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_i64_Integer_false_avx2 && stride == width*i64.Size && stride < nearRows_i64_i64_Integer_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -10907,7 +11050,7 @@ func across_i64_i64_Integer_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule 
 					return false
 				}
 				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i64_i64_Integer_false_avx2 && (!beats.ToInt64x4().IsZero()) {
+				if beats := found.Greater(old); indexed_i64_i64_Integer_false_avx2 && (eager_i64_i64_Integer_false_avx2 || (!beats.ToInt64x4().IsZero())) {
 					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -11439,7 +11582,11 @@ func whole_i64_i64_Integer_false_avx2(t *kernel.Tile, out kernel.Results, rule *
 	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
-const block_i64_i64_Integer_true_avx2 = 8
+const (
+	block_i64_i64_Integer_true_avx2    = 8
+	eager_i64_i64_Integer_true_avx2    = i64.Size >= 4
+	nearRows_i64_i64_Integer_true_avx2 = 2048
+)
 
 func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -11466,6 +11613,13 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i64_i64_Integer_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_i64_Integer_true_avx2 && stride == width*i64.Size && stride < nearRows_i64_i64_Integer_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -11762,7 +11916,7 @@ func across_i64_i64_Integer_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Integer_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i64_i64_Integer_true_avx2 && (!beats.ToInt64x4().IsZero()) {
+				if beats := found.Greater(old); indexed_i64_i64_Integer_true_avx2 && (eager_i64_i64_Integer_true_avx2 || (!beats.ToInt64x4().IsZero())) {
 					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -12294,7 +12448,11 @@ func whole_i64_i64_Integer_true_avx2(t *kernel.Tile, out kernel.Results, rule *k
 	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
-const block_i64_i64_Float_false_avx2 = 8
+const (
+	block_i64_i64_Float_false_avx2    = 8
+	eager_i64_i64_Float_false_avx2    = i64.Size >= 4
+	nearRows_i64_i64_Float_false_avx2 = 2048
+)
 
 func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -12321,6 +12479,13 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i64_i64_Float_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_i64_Float_false_avx2 && stride == width*i64.Size && stride < nearRows_i64_i64_Float_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -12617,7 +12782,7 @@ func across_i64_i64_Float_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i64_i64_Float_false_avx2 && (!beats.ToInt64x4().IsZero()) {
+				if beats := found.Greater(old); indexed_i64_i64_Float_false_avx2 && (eager_i64_i64_Float_false_avx2 || (!beats.ToInt64x4().IsZero())) {
 					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -13149,7 +13314,11 @@ func whole_i64_i64_Float_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
-const block_i64_i64_Float_true_avx2 = 8
+const (
+	block_i64_i64_Float_true_avx2    = 8
+	eager_i64_i64_Float_true_avx2    = i64.Size >= 4
+	nearRows_i64_i64_Float_true_avx2 = 2048
+)
 
 func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -13176,6 +13345,13 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				first, spacing = b*block_i64_i64_Float_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_i64_Float_true_avx2 && stride == width*i64.Size && stride < nearRows_i64_i64_Float_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -13472,7 +13648,7 @@ func across_i64_i64_Float_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					return false
 				}
 				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Float_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i64_i64_Float_true_avx2 && (!beats.ToInt64x4().IsZero()) {
+				if beats := found.Greater(old); indexed_i64_i64_Float_true_avx2 && (eager_i64_i64_Float_true_avx2 || (!beats.ToInt64x4().IsZero())) {
 					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -14004,7 +14180,11 @@ func whole_i64_i64_Float_true_avx2(t *kernel.Tile, out kernel.Results, rule *ker
 	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
-const block_i16_i16_Truth_false_avx2 = 8
+const (
+	block_i16_i16_Truth_false_avx2    = 8
+	eager_i16_i16_Truth_false_avx2    = i16.Size >= 4
+	nearRows_i16_i16_Truth_false_avx2 = 2048
+)
 
 func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i16.Bytes + 16]byte
@@ -14031,6 +14211,13 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i16_i16_Truth_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i16_i16_Truth_false_avx2 && stride == width*i16.Size && stride < nearRows_i16_i16_Truth_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -14327,7 +14514,7 @@ func across_i16_i16_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				old.Max(found).StoreArray((*[i16.Lanes]i16.Elem)(keyAt_i16_i16_Truth_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i16_i16_Truth_false_avx2 && (!beats.ToInt16x16().IsZero()) {
+				if beats := found.Greater(old); indexed_i16_i16_Truth_false_avx2 && (eager_i16_i16_Truth_false_avx2 || (!beats.ToInt16x16().IsZero())) {
 					winner.And(beats.ToInt16x16()).StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -14880,7 +15067,11 @@ func whole_i16_i16_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 	}(sum.And(own.ToInt16x16())) && !(!own.And(empty).ToInt16x16().IsZero()))
 }
 
-const block_i32_i32_Truth_false_avx2 = 8
+const (
+	block_i32_i32_Truth_false_avx2    = 8
+	eager_i32_i32_Truth_false_avx2    = i32.Size >= 4
+	nearRows_i32_i32_Truth_false_avx2 = 2048
+)
 
 func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -14907,6 +15098,13 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i32_i32_Truth_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_i32_Truth_false_avx2 && stride == width*i32.Size && stride < nearRows_i32_i32_Truth_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -15203,7 +15401,7 @@ func across_i32_i32_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_i32_Truth_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i32_i32_Truth_false_avx2 && (!beats.ToInt32x8().IsZero()) {
+				if beats := found.Greater(old); indexed_i32_i32_Truth_false_avx2 && (eager_i32_i32_Truth_false_avx2 || (!beats.ToInt32x8().IsZero())) {
 					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -15742,7 +15940,11 @@ func whole_i32_i32_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 	}(sum.And(own.ToInt32x8())) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
-const block_i64_i64_Truth_false_avx2 = 8
+const (
+	block_i64_i64_Truth_false_avx2    = 8
+	eager_i64_i64_Truth_false_avx2    = i64.Size >= 4
+	nearRows_i64_i64_Truth_false_avx2 = 2048
+)
 
 func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -15769,6 +15971,13 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i64_i64_Truth_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_i64_Truth_false_avx2 && stride == width*i64.Size && stride < nearRows_i64_i64_Truth_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -16065,7 +16274,7 @@ func across_i64_i64_Truth_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_i64_Truth_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i64_i64_Truth_false_avx2 && (!beats.ToInt64x4().IsZero()) {
+				if beats := found.Greater(old); indexed_i64_i64_Truth_false_avx2 && (eager_i64_i64_Truth_false_avx2 || (!beats.ToInt64x4().IsZero())) {
 					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -16597,7 +16806,11 @@ func whole_i64_i64_Truth_false_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 	}(sum.And(own.ToInt64x4())) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
-const block_i32_f32_Native_false_avx2 = 8
+const (
+	block_i32_f32_Native_false_avx2    = 8
+	eager_i32_f32_Native_false_avx2    = i32.Size >= 4
+	nearRows_i32_f32_Native_false_avx2 = 2048
+)
 
 func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -16624,6 +16837,13 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i32_f32_Native_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_f32_Native_false_avx2 && stride == width*i32.Size && stride < nearRows_i32_f32_Native_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -16920,7 +17140,7 @@ func across_i32_f32_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i32_f32_Native_false_avx2 && (!beats.ToInt32x8().IsZero()) {
+				if beats := found.Greater(old); indexed_i32_f32_Native_false_avx2 && (eager_i32_f32_Native_false_avx2 || (!beats.ToInt32x8().IsZero())) {
 					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -17459,7 +17679,11 @@ func whole_i32_f32_Native_false_avx2(t *kernel.Tile, out kernel.Results, rule *k
 	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
-const block_i32_f32_Native_true_avx2 = 8
+const (
+	block_i32_f32_Native_true_avx2    = 8
+	eager_i32_f32_Native_true_avx2    = i32.Size >= 4
+	nearRows_i32_f32_Native_true_avx2 = 2048
+)
 
 func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -17486,6 +17710,13 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i32_f32_Native_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_f32_Native_true_avx2 && stride == width*i32.Size && stride < nearRows_i32_f32_Native_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -17782,7 +18013,7 @@ func across_i32_f32_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_Native_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i32_f32_Native_true_avx2 && (!beats.ToInt32x8().IsZero()) {
+				if beats := found.Greater(old); indexed_i32_f32_Native_true_avx2 && (eager_i32_f32_Native_true_avx2 || (!beats.ToInt32x8().IsZero())) {
 					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -18321,7 +18552,11 @@ func whole_i32_f32_Native_true_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
-const block_i32_f32_NativeSkipping_false_avx2 = 8
+const (
+	block_i32_f32_NativeSkipping_false_avx2    = 8
+	eager_i32_f32_NativeSkipping_false_avx2    = i32.Size >= 4
+	nearRows_i32_f32_NativeSkipping_false_avx2 = 2048
+)
 
 func across_i32_f32_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -18348,6 +18583,13 @@ func across_i32_f32_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes
 				first, spacing = b*block_i32_f32_NativeSkipping_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_f32_NativeSkipping_false_avx2 && stride == width*i32.Size && stride < nearRows_i32_f32_NativeSkipping_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -18644,7 +18886,7 @@ func across_i32_f32_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes
 					return false
 				}
 				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_NativeSkipping_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i32_f32_NativeSkipping_false_avx2 && (!beats.ToInt32x8().IsZero()) {
+				if beats := found.Greater(old); indexed_i32_f32_NativeSkipping_false_avx2 && (eager_i32_f32_NativeSkipping_false_avx2 || (!beats.ToInt32x8().IsZero())) {
 					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -19183,7 +19425,11 @@ func whole_i32_f32_NativeSkipping_false_avx2(t *kernel.Tile, out kernel.Results,
 	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
-const block_i32_f32_NativeSkipping_true_avx2 = 8
+const (
+	block_i32_f32_NativeSkipping_true_avx2    = 8
+	eager_i32_f32_NativeSkipping_true_avx2    = i32.Size >= 4
+	nearRows_i32_f32_NativeSkipping_true_avx2 = 2048
+)
 
 func across_i32_f32_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -19210,6 +19456,13 @@ func across_i32_f32_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes,
 				first, spacing = b*block_i32_f32_NativeSkipping_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_f32_NativeSkipping_true_avx2 && stride == width*i32.Size && stride < nearRows_i32_f32_NativeSkipping_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -19506,7 +19759,7 @@ func across_i32_f32_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes,
 					return false
 				}
 				old.Max(found).StoreArray((*[i32.Lanes]i32.Elem)(keyAt_i32_f32_NativeSkipping_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i32_f32_NativeSkipping_true_avx2 && (!beats.ToInt32x8().IsZero()) {
+				if beats := found.Greater(old); indexed_i32_f32_NativeSkipping_true_avx2 && (eager_i32_f32_NativeSkipping_true_avx2 || (!beats.ToInt32x8().IsZero())) {
 					winner.And(beats.ToInt32x8()).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -20045,7 +20298,11 @@ func whole_i32_f32_NativeSkipping_true_avx2(t *kernel.Tile, out kernel.Results, 
 	}(sum.Masked(own)) && !(!own.And(empty).ToInt32x8().IsZero()))
 }
 
-const block_i64_f64_Native_false_avx2 = 8
+const (
+	block_i64_f64_Native_false_avx2    = 8
+	eager_i64_f64_Native_false_avx2    = i64.Size >= 4
+	nearRows_i64_f64_Native_false_avx2 = 2048
+)
 
 func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -20072,6 +20329,13 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i64_f64_Native_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_f64_Native_false_avx2 && stride == width*i64.Size && stride < nearRows_i64_f64_Native_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -20368,7 +20632,7 @@ func across_i64_f64_Native_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i64_f64_Native_false_avx2 && (!beats.ToInt64x4().IsZero()) {
+				if beats := found.Greater(old); indexed_i64_f64_Native_false_avx2 && (eager_i64_f64_Native_false_avx2 || (!beats.ToInt64x4().IsZero())) {
 					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -20900,7 +21164,11 @@ func whole_i64_f64_Native_false_avx2(t *kernel.Tile, out kernel.Results, rule *k
 	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
-const block_i64_f64_Native_true_avx2 = 8
+const (
+	block_i64_f64_Native_true_avx2    = 8
+	eager_i64_f64_Native_true_avx2    = i64.Size >= 4
+	nearRows_i64_f64_Native_true_avx2 = 2048
+)
 
 func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -20927,6 +21195,13 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i64_f64_Native_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_f64_Native_true_avx2 && stride == width*i64.Size && stride < nearRows_i64_f64_Native_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -21223,7 +21498,7 @@ func across_i64_f64_Native_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_Native_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i64_f64_Native_true_avx2 && (!beats.ToInt64x4().IsZero()) {
+				if beats := found.Greater(old); indexed_i64_f64_Native_true_avx2 && (eager_i64_f64_Native_true_avx2 || (!beats.ToInt64x4().IsZero())) {
 					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -21755,7 +22030,11 @@ func whole_i64_f64_Native_true_avx2(t *kernel.Tile, out kernel.Results, rule *ke
 	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
-const block_i64_f64_NativeSkipping_false_avx2 = 8
+const (
+	block_i64_f64_NativeSkipping_false_avx2    = 8
+	eager_i64_f64_NativeSkipping_false_avx2    = i64.Size >= 4
+	nearRows_i64_f64_NativeSkipping_false_avx2 = 2048
+)
 
 func across_i64_f64_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -21782,6 +22061,13 @@ func across_i64_f64_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes
 				first, spacing = b*block_i64_f64_NativeSkipping_false_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_f64_NativeSkipping_false_avx2 && stride == width*i64.Size && stride < nearRows_i64_f64_NativeSkipping_false_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -22078,7 +22364,7 @@ func across_i64_f64_NativeSkipping_false_avx2(t *kernel.Tile, s *kernel.Extremes
 					return false
 				}
 				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_NativeSkipping_false_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i64_f64_NativeSkipping_false_avx2 && (!beats.ToInt64x4().IsZero()) {
+				if beats := found.Greater(old); indexed_i64_f64_NativeSkipping_false_avx2 && (eager_i64_f64_NativeSkipping_false_avx2 || (!beats.ToInt64x4().IsZero())) {
 					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:
@@ -22610,7 +22896,11 @@ func whole_i64_f64_NativeSkipping_false_avx2(t *kernel.Tile, out kernel.Results,
 	}(sum.Masked(own)) && !(!own.And(empty).ToInt64x4().IsZero()))
 }
 
-const block_i64_f64_NativeSkipping_true_avx2 = 8
+const (
+	block_i64_f64_NativeSkipping_true_avx2    = 8
+	eager_i64_f64_NativeSkipping_true_avx2    = i64.Size >= 4
+	nearRows_i64_f64_NativeSkipping_true_avx2 = 2048
+)
 
 func across_i64_f64_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -22637,6 +22927,13 @@ func across_i64_f64_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes,
 				first, spacing = b*block_i64_f64_NativeSkipping_true_avx2, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_f64_NativeSkipping_true_avx2 && stride == width*i64.Size && stride < nearRows_i64_f64_NativeSkipping_true_avx2 {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := archsimd.BroadcastInt64x4(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -22933,7 +23230,7 @@ func across_i64_f64_NativeSkipping_true_avx2(t *kernel.Tile, s *kernel.Extremes,
 					return false
 				}
 				old.IfElse(old.Greater(found), found).StoreArray((*[i64.Lanes]i64.Elem)(keyAt_i64_f64_NativeSkipping_true_avx2(s, slot)))
-				if beats := found.Greater(old); indexed_i64_f64_NativeSkipping_true_avx2 && (!beats.ToInt64x4().IsZero()) {
+				if beats := found.Greater(old); indexed_i64_f64_NativeSkipping_true_avx2 && (eager_i64_f64_NativeSkipping_true_avx2 || (!beats.ToInt64x4().IsZero())) {
 					winner.And(beats.ToInt64x4()).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Pointer(&spill)))
 					switch {
 					default:

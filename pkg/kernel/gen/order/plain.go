@@ -13,7 +13,11 @@ import (
 	"unsafe"
 )
 
-const block_i8_i8_Integer_false_plain = 8
+const (
+	block_i8_i8_Integer_false_plain    = 8
+	eager_i8_i8_Integer_false_plain    = i8.Size >= 4
+	nearRows_i8_i8_Integer_false_plain = 2048
+)
 
 func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
@@ -40,6 +44,13 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i8_i8_Integer_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i8_i8_Integer_false_plain && stride == width*i8.Size && stride < nearRows_i8_i8_Integer_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -336,7 +347,7 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				i8.Store(keyAt_i8_i8_Integer_false_plain(s, slot), i8.Max(old, found))
-				if beats := i8.Greater(found, old); indexed_i8_i8_Integer_false_plain && i8.Any(beats) {
+				if beats := i8.Greater(found, old); indexed_i8_i8_Integer_false_plain && (eager_i8_i8_Integer_false_plain || i8.Any(beats)) {
 					i8.Store(unsafe.Pointer(&spill), i8.Keep(beats, winner))
 					switch {
 					default:
@@ -868,7 +879,11 @@ func whole_i8_i8_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty)))
 }
 
-const block_i8_i8_Integer_true_plain = 8
+const (
+	block_i8_i8_Integer_true_plain    = 8
+	eager_i8_i8_Integer_true_plain    = i8.Size >= 4
+	nearRows_i8_i8_Integer_true_plain = 2048
+)
 
 func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
@@ -895,6 +910,13 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i8_i8_Integer_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i8_i8_Integer_true_plain && stride == width*i8.Size && stride < nearRows_i8_i8_Integer_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -1191,7 +1213,7 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				i8.Store(keyAt_i8_i8_Integer_true_plain(s, slot), i8.Max(old, found))
-				if beats := i8.Greater(found, old); indexed_i8_i8_Integer_true_plain && i8.Any(beats) {
+				if beats := i8.Greater(found, old); indexed_i8_i8_Integer_true_plain && (eager_i8_i8_Integer_true_plain || i8.Any(beats)) {
 					i8.Store(unsafe.Pointer(&spill), i8.Keep(beats, winner))
 					switch {
 					default:
@@ -1723,7 +1745,11 @@ func whole_i8_i8_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty)))
 }
 
-const block_i8_i8_Truth_false_plain = 8
+const (
+	block_i8_i8_Truth_false_plain    = 8
+	eager_i8_i8_Truth_false_plain    = i8.Size >= 4
+	nearRows_i8_i8_Truth_false_plain = 2048
+)
 
 func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
@@ -1750,6 +1776,13 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 				first, spacing = b*block_i8_i8_Truth_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i8_i8_Truth_false_plain && stride == width*i8.Size && stride < nearRows_i8_i8_Truth_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -2046,7 +2079,7 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					return false
 				}
 				i8.Store(keyAt_i8_i8_Truth_false_plain(s, slot), i8.Max(old, found))
-				if beats := i8.Greater(found, old); indexed_i8_i8_Truth_false_plain && i8.Any(beats) {
+				if beats := i8.Greater(found, old); indexed_i8_i8_Truth_false_plain && (eager_i8_i8_Truth_false_plain || i8.Any(beats)) {
 					i8.Store(unsafe.Pointer(&spill), i8.Keep(beats, winner))
 					switch {
 					default:
@@ -2578,7 +2611,11 @@ func whole_i8_i8_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *ker
 	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty)))
 }
 
-const block_i8_i8_Truth_true_plain = 8
+const (
+	block_i8_i8_Truth_true_plain    = 8
+	eager_i8_i8_Truth_true_plain    = i8.Size >= 4
+	nearRows_i8_i8_Truth_true_plain = 2048
+)
 
 func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i8.Bytes + 16]byte
@@ -2605,6 +2642,13 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 				first, spacing = b*block_i8_i8_Truth_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i8_i8_Truth_true_plain && stride == width*i8.Size && stride < nearRows_i8_i8_Truth_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i8.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i8.Vec) i8.Vec {
@@ -2901,7 +2945,7 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					return false
 				}
 				i8.Store(keyAt_i8_i8_Truth_true_plain(s, slot), i8.Max(old, found))
-				if beats := i8.Greater(found, old); indexed_i8_i8_Truth_true_plain && i8.Any(beats) {
+				if beats := i8.Greater(found, old); indexed_i8_i8_Truth_true_plain && (eager_i8_i8_Truth_true_plain || i8.Any(beats)) {
 					i8.Store(unsafe.Pointer(&spill), i8.Keep(beats, winner))
 					switch {
 					default:
@@ -3433,7 +3477,11 @@ func whole_i8_i8_Truth_true_plain(t *kernel.Tile, out kernel.Results, rule *kern
 	}(i8.Keep(own, sum)) && !i8.Any(i8.Both(own, empty)))
 }
 
-const block_i16_i16_Integer_false_plain = 8
+const (
+	block_i16_i16_Integer_false_plain    = 8
+	eager_i16_i16_Integer_false_plain    = i16.Size >= 4
+	nearRows_i16_i16_Integer_false_plain = 2048
+)
 
 func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i16.Bytes + 16]byte
@@ -3460,6 +3508,13 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 				first, spacing = b*block_i16_i16_Integer_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i16_i16_Integer_false_plain && stride == width*i16.Size && stride < nearRows_i16_i16_Integer_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -3756,7 +3811,7 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					return false
 				}
 				i16.Store(keyAt_i16_i16_Integer_false_plain(s, slot), i16.Max(old, found))
-				if beats := i16.Greater(found, old); indexed_i16_i16_Integer_false_plain && i16.Any(beats) {
+				if beats := i16.Greater(found, old); indexed_i16_i16_Integer_false_plain && (eager_i16_i16_Integer_false_plain || i16.Any(beats)) {
 					i16.Store(unsafe.Pointer(&spill), i16.Keep(beats, winner))
 					switch {
 					default:
@@ -4288,7 +4343,11 @@ func whole_i16_i16_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule 
 	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty)))
 }
 
-const block_i16_i16_Integer_true_plain = 8
+const (
+	block_i16_i16_Integer_true_plain    = 8
+	eager_i16_i16_Integer_true_plain    = i16.Size >= 4
+	nearRows_i16_i16_Integer_true_plain = 2048
+)
 
 func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i16.Bytes + 16]byte
@@ -4315,6 +4374,13 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				first, spacing = b*block_i16_i16_Integer_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i16_i16_Integer_true_plain && stride == width*i16.Size && stride < nearRows_i16_i16_Integer_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -4611,7 +4677,7 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					return false
 				}
 				i16.Store(keyAt_i16_i16_Integer_true_plain(s, slot), i16.Max(old, found))
-				if beats := i16.Greater(found, old); indexed_i16_i16_Integer_true_plain && i16.Any(beats) {
+				if beats := i16.Greater(found, old); indexed_i16_i16_Integer_true_plain && (eager_i16_i16_Integer_true_plain || i16.Any(beats)) {
 					i16.Store(unsafe.Pointer(&spill), i16.Keep(beats, winner))
 					switch {
 					default:
@@ -5143,7 +5209,11 @@ func whole_i16_i16_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *
 	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty)))
 }
 
-const block_i16_i16_Float_false_plain = 8
+const (
+	block_i16_i16_Float_false_plain    = 8
+	eager_i16_i16_Float_false_plain    = i16.Size >= 4
+	nearRows_i16_i16_Float_false_plain = 2048
+)
 
 func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i16.Bytes + 16]byte
@@ -5170,6 +5240,13 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i16_i16_Float_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i16_i16_Float_false_plain && stride == width*i16.Size && stride < nearRows_i16_i16_Float_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -5466,7 +5543,7 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				i16.Store(keyAt_i16_i16_Float_false_plain(s, slot), i16.Max(old, found))
-				if beats := i16.Greater(found, old); indexed_i16_i16_Float_false_plain && i16.Any(beats) {
+				if beats := i16.Greater(found, old); indexed_i16_i16_Float_false_plain && (eager_i16_i16_Float_false_plain || i16.Any(beats)) {
 					i16.Store(unsafe.Pointer(&spill), i16.Keep(beats, winner))
 					switch {
 					default:
@@ -5998,7 +6075,11 @@ func whole_i16_i16_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty)))
 }
 
-const block_i16_i16_Float_true_plain = 8
+const (
+	block_i16_i16_Float_true_plain    = 8
+	eager_i16_i16_Float_true_plain    = i16.Size >= 4
+	nearRows_i16_i16_Float_true_plain = 2048
+)
 
 func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i16.Bytes + 16]byte
@@ -6025,6 +6106,13 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i16_i16_Float_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i16_i16_Float_true_plain && stride == width*i16.Size && stride < nearRows_i16_i16_Float_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -6321,7 +6409,7 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				i16.Store(keyAt_i16_i16_Float_true_plain(s, slot), i16.Max(old, found))
-				if beats := i16.Greater(found, old); indexed_i16_i16_Float_true_plain && i16.Any(beats) {
+				if beats := i16.Greater(found, old); indexed_i16_i16_Float_true_plain && (eager_i16_i16_Float_true_plain || i16.Any(beats)) {
 					i16.Store(unsafe.Pointer(&spill), i16.Keep(beats, winner))
 					switch {
 					default:
@@ -6853,7 +6941,11 @@ func whole_i16_i16_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty)))
 }
 
-const block_i32_i32_Integer_false_plain = 8
+const (
+	block_i32_i32_Integer_false_plain    = 8
+	eager_i32_i32_Integer_false_plain    = i32.Size >= 4
+	nearRows_i32_i32_Integer_false_plain = 2048
+)
 
 func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -6880,6 +6972,13 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 				first, spacing = b*block_i32_i32_Integer_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_i32_Integer_false_plain && stride == width*i32.Size && stride < nearRows_i32_i32_Integer_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -7176,7 +7275,7 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					return false
 				}
 				i32.Store(keyAt_i32_i32_Integer_false_plain(s, slot), i32.Max(old, found))
-				if beats := i32.Greater(found, old); indexed_i32_i32_Integer_false_plain && i32.Any(beats) {
+				if beats := i32.Greater(found, old); indexed_i32_i32_Integer_false_plain && (eager_i32_i32_Integer_false_plain || i32.Any(beats)) {
 					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
 					switch {
 					default:
@@ -7708,7 +7807,11 @@ func whole_i32_i32_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule 
 	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty)))
 }
 
-const block_i32_i32_Integer_true_plain = 8
+const (
+	block_i32_i32_Integer_true_plain    = 8
+	eager_i32_i32_Integer_true_plain    = i32.Size >= 4
+	nearRows_i32_i32_Integer_true_plain = 2048
+)
 
 func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -7735,6 +7838,13 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				first, spacing = b*block_i32_i32_Integer_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_i32_Integer_true_plain && stride == width*i32.Size && stride < nearRows_i32_i32_Integer_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -8031,7 +8141,7 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					return false
 				}
 				i32.Store(keyAt_i32_i32_Integer_true_plain(s, slot), i32.Max(old, found))
-				if beats := i32.Greater(found, old); indexed_i32_i32_Integer_true_plain && i32.Any(beats) {
+				if beats := i32.Greater(found, old); indexed_i32_i32_Integer_true_plain && (eager_i32_i32_Integer_true_plain || i32.Any(beats)) {
 					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
 					switch {
 					default:
@@ -8563,7 +8673,11 @@ func whole_i32_i32_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *
 	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty)))
 }
 
-const block_i32_i32_Float_false_plain = 8
+const (
+	block_i32_i32_Float_false_plain    = 8
+	eager_i32_i32_Float_false_plain    = i32.Size >= 4
+	nearRows_i32_i32_Float_false_plain = 2048
+)
 
 func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -8590,6 +8704,13 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i32_i32_Float_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_i32_Float_false_plain && stride == width*i32.Size && stride < nearRows_i32_i32_Float_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -8886,7 +9007,7 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				i32.Store(keyAt_i32_i32_Float_false_plain(s, slot), i32.Max(old, found))
-				if beats := i32.Greater(found, old); indexed_i32_i32_Float_false_plain && i32.Any(beats) {
+				if beats := i32.Greater(found, old); indexed_i32_i32_Float_false_plain && (eager_i32_i32_Float_false_plain || i32.Any(beats)) {
 					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
 					switch {
 					default:
@@ -9418,7 +9539,11 @@ func whole_i32_i32_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty)))
 }
 
-const block_i32_i32_Float_true_plain = 8
+const (
+	block_i32_i32_Float_true_plain    = 8
+	eager_i32_i32_Float_true_plain    = i32.Size >= 4
+	nearRows_i32_i32_Float_true_plain = 2048
+)
 
 func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -9445,6 +9570,13 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i32_i32_Float_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_i32_Float_true_plain && stride == width*i32.Size && stride < nearRows_i32_i32_Float_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -9741,7 +9873,7 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				i32.Store(keyAt_i32_i32_Float_true_plain(s, slot), i32.Max(old, found))
-				if beats := i32.Greater(found, old); indexed_i32_i32_Float_true_plain && i32.Any(beats) {
+				if beats := i32.Greater(found, old); indexed_i32_i32_Float_true_plain && (eager_i32_i32_Float_true_plain || i32.Any(beats)) {
 					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
 					switch {
 					default:
@@ -10273,7 +10405,11 @@ func whole_i32_i32_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty)))
 }
 
-const block_i64_i64_Integer_false_plain = 8
+const (
+	block_i64_i64_Integer_false_plain    = 8
+	eager_i64_i64_Integer_false_plain    = i64.Size >= 4
+	nearRows_i64_i64_Integer_false_plain = 2048
+)
 
 func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -10300,6 +10436,13 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 				first, spacing = b*block_i64_i64_Integer_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_i64_Integer_false_plain && stride == width*i64.Size && stride < nearRows_i64_i64_Integer_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -10596,7 +10739,7 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					return false
 				}
 				i64.Store(keyAt_i64_i64_Integer_false_plain(s, slot), i64.Max(old, found))
-				if beats := i64.Greater(found, old); indexed_i64_i64_Integer_false_plain && i64.Any(beats) {
+				if beats := i64.Greater(found, old); indexed_i64_i64_Integer_false_plain && (eager_i64_i64_Integer_false_plain || i64.Any(beats)) {
 					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
 					switch {
 					default:
@@ -11128,7 +11271,11 @@ func whole_i64_i64_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule 
 	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty)))
 }
 
-const block_i64_i64_Integer_true_plain = 8
+const (
+	block_i64_i64_Integer_true_plain    = 8
+	eager_i64_i64_Integer_true_plain    = i64.Size >= 4
+	nearRows_i64_i64_Integer_true_plain = 2048
+)
 
 func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -11155,6 +11302,13 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				first, spacing = b*block_i64_i64_Integer_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_i64_Integer_true_plain && stride == width*i64.Size && stride < nearRows_i64_i64_Integer_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -11451,7 +11605,7 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					return false
 				}
 				i64.Store(keyAt_i64_i64_Integer_true_plain(s, slot), i64.Max(old, found))
-				if beats := i64.Greater(found, old); indexed_i64_i64_Integer_true_plain && i64.Any(beats) {
+				if beats := i64.Greater(found, old); indexed_i64_i64_Integer_true_plain && (eager_i64_i64_Integer_true_plain || i64.Any(beats)) {
 					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
 					switch {
 					default:
@@ -11983,7 +12137,11 @@ func whole_i64_i64_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *
 	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty)))
 }
 
-const block_i64_i64_Float_false_plain = 8
+const (
+	block_i64_i64_Float_false_plain    = 8
+	eager_i64_i64_Float_false_plain    = i64.Size >= 4
+	nearRows_i64_i64_Float_false_plain = 2048
+)
 
 func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -12010,6 +12168,13 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i64_i64_Float_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_i64_Float_false_plain && stride == width*i64.Size && stride < nearRows_i64_i64_Float_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -12306,7 +12471,7 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				i64.Store(keyAt_i64_i64_Float_false_plain(s, slot), i64.Max(old, found))
-				if beats := i64.Greater(found, old); indexed_i64_i64_Float_false_plain && i64.Any(beats) {
+				if beats := i64.Greater(found, old); indexed_i64_i64_Float_false_plain && (eager_i64_i64_Float_false_plain || i64.Any(beats)) {
 					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
 					switch {
 					default:
@@ -12838,7 +13003,11 @@ func whole_i64_i64_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty)))
 }
 
-const block_i64_i64_Float_true_plain = 8
+const (
+	block_i64_i64_Float_true_plain    = 8
+	eager_i64_i64_Float_true_plain    = i64.Size >= 4
+	nearRows_i64_i64_Float_true_plain = 2048
+)
 
 func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -12865,6 +13034,13 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 				first, spacing = b*block_i64_i64_Float_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_i64_Float_true_plain && stride == width*i64.Size && stride < nearRows_i64_i64_Float_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -13161,7 +13337,7 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					return false
 				}
 				i64.Store(keyAt_i64_i64_Float_true_plain(s, slot), i64.Max(old, found))
-				if beats := i64.Greater(found, old); indexed_i64_i64_Float_true_plain && i64.Any(beats) {
+				if beats := i64.Greater(found, old); indexed_i64_i64_Float_true_plain && (eager_i64_i64_Float_true_plain || i64.Any(beats)) {
 					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
 					switch {
 					default:
@@ -13693,7 +13869,11 @@ func whole_i64_i64_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty)))
 }
 
-const block_i16_i16_Truth_false_plain = 8
+const (
+	block_i16_i16_Truth_false_plain    = 8
+	eager_i16_i16_Truth_false_plain    = i16.Size >= 4
+	nearRows_i16_i16_Truth_false_plain = 2048
+)
 
 func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i16.Bytes + 16]byte
@@ -13720,6 +13900,13 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i16_i16_Truth_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i16_i16_Truth_false_plain && stride == width*i16.Size && stride < nearRows_i16_i16_Truth_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i16.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i16.Vec) i16.Vec {
@@ -14016,7 +14203,7 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				i16.Store(keyAt_i16_i16_Truth_false_plain(s, slot), i16.Max(old, found))
-				if beats := i16.Greater(found, old); indexed_i16_i16_Truth_false_plain && i16.Any(beats) {
+				if beats := i16.Greater(found, old); indexed_i16_i16_Truth_false_plain && (eager_i16_i16_Truth_false_plain || i16.Any(beats)) {
 					i16.Store(unsafe.Pointer(&spill), i16.Keep(beats, winner))
 					switch {
 					default:
@@ -14548,7 +14735,11 @@ func whole_i16_i16_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 	}(i16.Keep(own, sum)) && !i16.Any(i16.Both(own, empty)))
 }
 
-const block_i32_i32_Truth_false_plain = 8
+const (
+	block_i32_i32_Truth_false_plain    = 8
+	eager_i32_i32_Truth_false_plain    = i32.Size >= 4
+	nearRows_i32_i32_Truth_false_plain = 2048
+)
 
 func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -14575,6 +14766,13 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i32_i32_Truth_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_i32_Truth_false_plain && stride == width*i32.Size && stride < nearRows_i32_i32_Truth_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) i32.Vec {
@@ -14871,7 +15069,7 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				i32.Store(keyAt_i32_i32_Truth_false_plain(s, slot), i32.Max(old, found))
-				if beats := i32.Greater(found, old); indexed_i32_i32_Truth_false_plain && i32.Any(beats) {
+				if beats := i32.Greater(found, old); indexed_i32_i32_Truth_false_plain && (eager_i32_i32_Truth_false_plain || i32.Any(beats)) {
 					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
 					switch {
 					default:
@@ -15403,7 +15601,11 @@ func whole_i32_i32_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 	}(i32.Keep(own, sum)) && !i32.Any(i32.Both(own, empty)))
 }
 
-const block_i64_i64_Truth_false_plain = 8
+const (
+	block_i64_i64_Truth_false_plain    = 8
+	eager_i64_i64_Truth_false_plain    = i64.Size >= 4
+	nearRows_i64_i64_Truth_false_plain = 2048
+)
 
 func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -15430,6 +15632,13 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i64_i64_Truth_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_i64_Truth_false_plain && stride == width*i64.Size && stride < nearRows_i64_i64_Truth_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) i64.Vec {
@@ -15726,7 +15935,7 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				i64.Store(keyAt_i64_i64_Truth_false_plain(s, slot), i64.Max(old, found))
-				if beats := i64.Greater(found, old); indexed_i64_i64_Truth_false_plain && i64.Any(beats) {
+				if beats := i64.Greater(found, old); indexed_i64_i64_Truth_false_plain && (eager_i64_i64_Truth_false_plain || i64.Any(beats)) {
 					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
 					switch {
 					default:
@@ -16258,7 +16467,11 @@ func whole_i64_i64_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 	}(i64.Keep(own, sum)) && !i64.Any(i64.Both(own, empty)))
 }
 
-const block_i32_f32_Native_false_plain = 8
+const (
+	block_i32_f32_Native_false_plain    = 8
+	eager_i32_f32_Native_false_plain    = i32.Size >= 4
+	nearRows_i32_f32_Native_false_plain = 2048
+)
 
 func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -16285,6 +16498,13 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				first, spacing = b*block_i32_f32_Native_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_f32_Native_false_plain && stride == width*i32.Size && stride < nearRows_i32_f32_Native_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -16581,7 +16801,7 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					return false
 				}
 				i32.Store(keyAt_i32_f32_Native_false_plain(s, slot), i32.Max(old, found))
-				if beats := i32.Greater(found, old); indexed_i32_f32_Native_false_plain && i32.Any(beats) {
+				if beats := i32.Greater(found, old); indexed_i32_f32_Native_false_plain && (eager_i32_f32_Native_false_plain || i32.Any(beats)) {
 					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
 					switch {
 					default:
@@ -17113,7 +17333,11 @@ func whole_i32_f32_Native_false_plain(t *kernel.Tile, out kernel.Results, rule *
 	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty)))
 }
 
-const block_i32_f32_Native_true_plain = 8
+const (
+	block_i32_f32_Native_true_plain    = 8
+	eager_i32_f32_Native_true_plain    = i32.Size >= 4
+	nearRows_i32_f32_Native_true_plain = 2048
+)
 
 func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -17140,6 +17364,13 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i32_f32_Native_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_f32_Native_true_plain && stride == width*i32.Size && stride < nearRows_i32_f32_Native_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -17436,7 +17667,7 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				i32.Store(keyAt_i32_f32_Native_true_plain(s, slot), i32.Max(old, found))
-				if beats := i32.Greater(found, old); indexed_i32_f32_Native_true_plain && i32.Any(beats) {
+				if beats := i32.Greater(found, old); indexed_i32_f32_Native_true_plain && (eager_i32_f32_Native_true_plain || i32.Any(beats)) {
 					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
 					switch {
 					default:
@@ -17968,7 +18199,11 @@ func whole_i32_f32_Native_true_plain(t *kernel.Tile, out kernel.Results, rule *k
 	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty)))
 }
 
-const block_i32_f32_NativeSkipping_false_plain = 8
+const (
+	block_i32_f32_NativeSkipping_false_plain    = 8
+	eager_i32_f32_NativeSkipping_false_plain    = i32.Size >= 4
+	nearRows_i32_f32_NativeSkipping_false_plain = 2048
+)
 
 func across_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -17995,6 +18230,13 @@ func across_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extreme
 				first, spacing = b*block_i32_f32_NativeSkipping_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_f32_NativeSkipping_false_plain && stride == width*i32.Size && stride < nearRows_i32_f32_NativeSkipping_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -18291,7 +18533,7 @@ func across_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extreme
 					return false
 				}
 				i32.Store(keyAt_i32_f32_NativeSkipping_false_plain(s, slot), i32.Max(old, found))
-				if beats := i32.Greater(found, old); indexed_i32_f32_NativeSkipping_false_plain && i32.Any(beats) {
+				if beats := i32.Greater(found, old); indexed_i32_f32_NativeSkipping_false_plain && (eager_i32_f32_NativeSkipping_false_plain || i32.Any(beats)) {
 					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
 					switch {
 					default:
@@ -18823,7 +19065,11 @@ func whole_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, out kernel.Results
 	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty)))
 }
 
-const block_i32_f32_NativeSkipping_true_plain = 8
+const (
+	block_i32_f32_NativeSkipping_true_plain    = 8
+	eager_i32_f32_NativeSkipping_true_plain    = i32.Size >= 4
+	nearRows_i32_f32_NativeSkipping_true_plain = 2048
+)
 
 func across_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i32.Bytes + 16]byte
@@ -18850,6 +19096,13 @@ func across_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes
 				first, spacing = b*block_i32_f32_NativeSkipping_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i32_f32_NativeSkipping_true_plain && stride == width*i32.Size && stride < nearRows_i32_f32_NativeSkipping_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i32.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i32.Vec) f32.Vec {
@@ -19146,7 +19399,7 @@ func across_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes
 					return false
 				}
 				i32.Store(keyAt_i32_f32_NativeSkipping_true_plain(s, slot), i32.Max(old, found))
-				if beats := i32.Greater(found, old); indexed_i32_f32_NativeSkipping_true_plain && i32.Any(beats) {
+				if beats := i32.Greater(found, old); indexed_i32_f32_NativeSkipping_true_plain && (eager_i32_f32_NativeSkipping_true_plain || i32.Any(beats)) {
 					i32.Store(unsafe.Pointer(&spill), i32.Keep(beats, winner))
 					switch {
 					default:
@@ -19678,7 +19931,11 @@ func whole_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, out kernel.Results,
 	}(f32.Keep(own, sum)) && !f32.Any(f32.Both(own, empty)))
 }
 
-const block_i64_f64_Native_false_plain = 8
+const (
+	block_i64_f64_Native_false_plain    = 8
+	eager_i64_f64_Native_false_plain    = i64.Size >= 4
+	nearRows_i64_f64_Native_false_plain = 2048
+)
 
 func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -19705,6 +19962,13 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 				first, spacing = b*block_i64_f64_Native_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_f64_Native_false_plain && stride == width*i64.Size && stride < nearRows_i64_f64_Native_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -20001,7 +20265,7 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					return false
 				}
 				i64.Store(keyAt_i64_f64_Native_false_plain(s, slot), i64.Max(old, found))
-				if beats := i64.Greater(found, old); indexed_i64_f64_Native_false_plain && i64.Any(beats) {
+				if beats := i64.Greater(found, old); indexed_i64_f64_Native_false_plain && (eager_i64_f64_Native_false_plain || i64.Any(beats)) {
 					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
 					switch {
 					default:
@@ -20533,7 +20797,11 @@ func whole_i64_f64_Native_false_plain(t *kernel.Tile, out kernel.Results, rule *
 	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty)))
 }
 
-const block_i64_f64_Native_true_plain = 8
+const (
+	block_i64_f64_Native_true_plain    = 8
+	eager_i64_f64_Native_true_plain    = i64.Size >= 4
+	nearRows_i64_f64_Native_true_plain = 2048
+)
 
 func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -20560,6 +20828,13 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 				first, spacing = b*block_i64_f64_Native_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_f64_Native_true_plain && stride == width*i64.Size && stride < nearRows_i64_f64_Native_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -20856,7 +21131,7 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					return false
 				}
 				i64.Store(keyAt_i64_f64_Native_true_plain(s, slot), i64.Max(old, found))
-				if beats := i64.Greater(found, old); indexed_i64_f64_Native_true_plain && i64.Any(beats) {
+				if beats := i64.Greater(found, old); indexed_i64_f64_Native_true_plain && (eager_i64_f64_Native_true_plain || i64.Any(beats)) {
 					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
 					switch {
 					default:
@@ -21388,7 +21663,11 @@ func whole_i64_f64_Native_true_plain(t *kernel.Tile, out kernel.Results, rule *k
 	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty)))
 }
 
-const block_i64_f64_NativeSkipping_false_plain = 8
+const (
+	block_i64_f64_NativeSkipping_false_plain    = 8
+	eager_i64_f64_NativeSkipping_false_plain    = i64.Size >= 4
+	nearRows_i64_f64_NativeSkipping_false_plain = 2048
+)
 
 func across_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -21415,6 +21694,13 @@ func across_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extreme
 				first, spacing = b*block_i64_f64_NativeSkipping_false_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_f64_NativeSkipping_false_plain && stride == width*i64.Size && stride < nearRows_i64_f64_NativeSkipping_false_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -21711,7 +21997,7 @@ func across_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extreme
 					return false
 				}
 				i64.Store(keyAt_i64_f64_NativeSkipping_false_plain(s, slot), i64.Max(old, found))
-				if beats := i64.Greater(found, old); indexed_i64_f64_NativeSkipping_false_plain && i64.Any(beats) {
+				if beats := i64.Greater(found, old); indexed_i64_f64_NativeSkipping_false_plain && (eager_i64_f64_NativeSkipping_false_plain || i64.Any(beats)) {
 					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
 					switch {
 					default:
@@ -22243,7 +22529,11 @@ func whole_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, out kernel.Results
 	}(f64.Keep(own, sum)) && !f64.Any(f64.Both(own, empty)))
 }
 
-const block_i64_f64_NativeSkipping_true_plain = 8
+const (
+	block_i64_f64_NativeSkipping_true_plain    = 8
+	eager_i64_f64_NativeSkipping_true_plain    = i64.Size >= 4
+	nearRows_i64_f64_NativeSkipping_true_plain = 2048
+)
 
 func across_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool) {
 	var spill [i64.Bytes + 16]byte
@@ -22270,6 +22560,13 @@ func across_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes
 				first, spacing = b*block_i64_f64_NativeSkipping_true_plain, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
+			if indexed_i64_f64_NativeSkipping_true_plain && stride == width*i64.Size && stride < nearRows_i64_f64_NativeSkipping_true_plain {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched
+			}
 			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= i64.Lanes {
 				x := func(p unsafe.Pointer, flip, magnitude, infinity, nan i64.Vec) f64.Vec {
@@ -22566,7 +22863,7 @@ func across_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes
 					return false
 				}
 				i64.Store(keyAt_i64_f64_NativeSkipping_true_plain(s, slot), i64.Max(old, found))
-				if beats := i64.Greater(found, old); indexed_i64_f64_NativeSkipping_true_plain && i64.Any(beats) {
+				if beats := i64.Greater(found, old); indexed_i64_f64_NativeSkipping_true_plain && (eager_i64_f64_NativeSkipping_true_plain || i64.Any(beats)) {
 					i64.Store(unsafe.Pointer(&spill), i64.Keep(beats, winner))
 					switch {
 					default:

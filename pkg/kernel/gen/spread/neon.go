@@ -174,192 +174,202 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+				if rows == block_f32_NoGaps_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_NoGaps_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_NoGaps_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_NoGaps_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_NoGaps_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_NoGaps_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_NoGaps_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_NoGaps_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_NoGaps_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_NoGaps_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_NoGaps_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_NoGaps_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_NoGaps_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_NoGaps_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_NoGaps_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_NoGaps_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_NoGaps_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_NoGaps_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f32_NoGaps_neon == kernel.NoGaps {
 					count = all
@@ -985,192 +995,202 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+				if rows == block_f32_SkipNaN_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_SkipNaN_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_SkipNaN_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_SkipNaN_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_SkipNaN_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_SkipNaN_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_SkipNaN_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_SkipNaN_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_SkipNaN_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_SkipNaN_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_SkipNaN_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_SkipNaN_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_SkipNaN_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_SkipNaN_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_SkipNaN_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_SkipNaN_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_SkipNaN_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_SkipNaN_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f32_SkipNaN_neon == kernel.NoGaps {
 					count = all
@@ -1796,192 +1816,202 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+				if rows == block_f32_Masked_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_Masked_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_Masked_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_Masked_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_Masked_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_Masked_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_Masked_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_Masked_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_Masked_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_Masked_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_Masked_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_Masked_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_Masked_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_Masked_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_Masked_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
-									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_Masked_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f32_Masked_neon != f32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.Load(p).ConvertLo2ToFloat64()
+									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
+									}
+									if element_f32_Masked_neon != f32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f32_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f32_Masked_neon == kernel.NoGaps {
 					count = all
@@ -2607,192 +2637,202 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+				if rows == block_f64_NoGaps_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_NoGaps_neon == kernel.NoGaps {
 					count = all
@@ -3418,192 +3458,202 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+				if rows == block_f64_SkipNaN_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_SkipNaN_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_SkipNaN_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_SkipNaN_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_SkipNaN_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_SkipNaN_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_SkipNaN_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_SkipNaN_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_SkipNaN_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_SkipNaN_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_SkipNaN_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_SkipNaN_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_SkipNaN_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_SkipNaN_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_SkipNaN_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_SkipNaN_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_SkipNaN_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_SkipNaN_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_SkipNaN_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_SkipNaN_neon == kernel.NoGaps {
 					count = all
@@ -4229,192 +4279,202 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+				if rows == block_f64_Masked_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_Masked_neon == kernel.NoGaps {
 					count = all
@@ -5040,192 +5100,202 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+				if rows == block_f64_Int64_MinInt64_NoGaps_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.NoGaps {
 					count = all
@@ -5851,192 +5921,202 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+				if rows == block_f64_Int64_MinInt64_Masked_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Int64_MinInt64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_Int64_MinInt64_Masked_neon == kernel.NoGaps {
 					count = all
@@ -6662,192 +6742,202 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+				if rows == block_f64_Uint64_NoGaps_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_NoGaps_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_NoGaps_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_Uint64_NoGaps_neon == kernel.NoGaps {
 					count = all
@@ -7473,192 +7563,202 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+				if rows == block_f64_Uint64_Masked_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
-									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_f64_Uint64_Masked_neon != f64.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
+									}
+									if element_f64_Uint64_Masked_neon != f64.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_f64_Uint64_Masked_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_Uint64_Masked_neon == kernel.NoGaps {
 					count = all
@@ -8284,192 +8384,202 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
-									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+				if rows == block_i8_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i8_neon != i8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i8_neon != i8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
-									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i8_neon != i8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i8_neon != i8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
-									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i8_neon != i8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i8_neon != i8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
-									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i8_neon != i8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i8_neon != i8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
-									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i8_neon != i8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i8_neon != i8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
-									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i8_neon != i8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i8_neon != i8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
-									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i8_neon != i8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i8_neon != i8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
-									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i8_neon != i8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i8_neon != i8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i8_neon != i8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_i8_neon == kernel.NoGaps {
 					count = all
@@ -9095,192 +9205,202 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
-									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+				if rows == block_u8_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u8_neon != u8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u8_neon != u8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
-									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u8_neon != u8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u8_neon != u8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
-									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u8_neon != u8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u8_neon != u8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
-									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u8_neon != u8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u8_neon != u8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
-									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u8_neon != u8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u8_neon != u8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
-									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u8_neon != u8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u8_neon != u8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
-									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u8_neon != u8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u8_neon != u8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
-									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u8_neon != u8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u8_neon != u8.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u8_neon != u8.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u8_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_u8_neon == kernel.NoGaps {
 					count = all
@@ -9906,192 +10026,202 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
-									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+				if rows == block_i16_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i16_neon != i16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i16_neon != i16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
-									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i16_neon != i16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i16_neon != i16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
-									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i16_neon != i16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i16_neon != i16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
-									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i16_neon != i16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i16_neon != i16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
-									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i16_neon != i16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i16_neon != i16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
-									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i16_neon != i16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i16_neon != i16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
-									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i16_neon != i16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i16_neon != i16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
-									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i16_neon != i16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i16_neon != i16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i16_neon != i16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_i16_neon == kernel.NoGaps {
 					count = all
@@ -10717,192 +10847,202 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
-									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+				if rows == block_u16_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u16_neon != u16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u16_neon != u16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
-									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u16_neon != u16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u16_neon != u16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
-									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u16_neon != u16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u16_neon != u16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
-									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u16_neon != u16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u16_neon != u16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
-									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u16_neon != u16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u16_neon != u16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
-									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u16_neon != u16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u16_neon != u16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
-									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u16_neon != u16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u16_neon != u16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
-									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u16_neon != u16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_u16_neon != u16.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_u16_neon != u16.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_u16_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_u16_neon == kernel.NoGaps {
 					count = all
@@ -11528,192 +11668,202 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					return f64.Splat(kernel.Shrink).IfElse(shrunk.Equal(one), one)
 				}(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(slot))), one), f64.Zero().Sub(pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
-									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+				if rows == block_i32_neon {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i32_neon != i32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i32_neon != i32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
-									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i32_neon != i32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i32_neon != i32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
-									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i32_neon != i32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i32_neon != i32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
-									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i32_neon != i32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i32_neon != i32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
-									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i32_neon != i32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i32_neon != i32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
-									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i32_neon != i32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i32_neon != i32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
-									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i32_neon != i32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i32_neon != i32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
-									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i32_neon != i32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
 								}
-								if element_i32_neon != i32.Type {
-									high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
-									nearest := high.Add(low)
-									return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
-								}
-								return x.MulAdd(scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_neon != kernel.NoGaps {
-								d, count = d.Masked(present), count.Add(one.Masked(present))
-							}
-							return sum.Add(d), d.MulAdd(d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadWide(p).ConvertToFloat64()
+									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
+									}
+									if element_i32_neon != i32.Type {
+										high, low := f64.SplitInts(x.ToBits().BitsToInt64(), sign_i32_neon)
+										nearest := high.Add(low)
+										return nearest.Add(offset).Add(low.Sub(nearest.Sub(high))), present
+									}
+									return x.MulAdd(scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_neon != kernel.NoGaps {
+									d, count = d.Masked(present), count.Add(one.Masked(present))
+								}
+								return sum.Add(d), d.MulAdd(d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_i32_neon == kernel.NoGaps {
 					count = all

@@ -172,192 +172,202 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_f32_NoGaps_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_NoGaps_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_NoGaps_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_NoGaps_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_NoGaps_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_NoGaps_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_NoGaps_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_NoGaps_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_NoGaps_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_NoGaps_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_NoGaps_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_NoGaps_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_NoGaps_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_NoGaps_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_NoGaps_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_NoGaps_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_NoGaps_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_NoGaps_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f32_NoGaps_plain == kernel.NoGaps {
 					count = all
@@ -983,192 +993,202 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_f32_SkipNaN_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_SkipNaN_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_SkipNaN_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_SkipNaN_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_SkipNaN_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_SkipNaN_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_SkipNaN_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_SkipNaN_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_SkipNaN_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_SkipNaN_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_SkipNaN_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_SkipNaN_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_SkipNaN_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_SkipNaN_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_SkipNaN_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_SkipNaN_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_SkipNaN_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_SkipNaN_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f32_SkipNaN_plain == kernel.NoGaps {
 					count = all
@@ -1794,192 +1814,202 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_f32_Masked_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_Masked_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_Masked_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_Masked_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_Masked_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_Masked_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_Masked_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_Masked_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_Masked_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_Masked_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_Masked_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_Masked_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_Masked_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_Masked_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_Masked_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
-									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_Masked_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f32_Masked_plain != f32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f32_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f32_Masked_plain != f32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f32_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f32_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f32_Masked_plain == kernel.NoGaps {
 					count = all
@@ -2605,192 +2635,202 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_f64_NoGaps_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_NoGaps_plain == kernel.NoGaps {
 					count = all
@@ -3416,192 +3456,202 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_f64_SkipNaN_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_SkipNaN_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_SkipNaN_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_SkipNaN_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_SkipNaN_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_SkipNaN_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_SkipNaN_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_SkipNaN_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_SkipNaN_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_SkipNaN_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_SkipNaN_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_SkipNaN_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_SkipNaN_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_SkipNaN_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_SkipNaN_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_SkipNaN_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_SkipNaN_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_SkipNaN_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_SkipNaN_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_SkipNaN_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_SkipNaN_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_SkipNaN_plain == kernel.NoGaps {
 					count = all
@@ -4227,192 +4277,202 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_f64_Masked_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_Masked_plain == kernel.NoGaps {
 					count = all
@@ -5038,192 +5098,202 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_f64_Int64_MinInt64_NoGaps_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.NoGaps {
 					count = all
@@ -5849,192 +5919,202 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_f64_Int64_MinInt64_Masked_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Int64_MinInt64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_Int64_MinInt64_Masked_plain == kernel.NoGaps {
 					count = all
@@ -6660,192 +6740,202 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_f64_Uint64_NoGaps_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_NoGaps_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_NoGaps_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_NoGaps_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_Uint64_NoGaps_plain == kernel.NoGaps {
 					count = all
@@ -7471,192 +7561,202 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_f64_Uint64_Masked_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
-									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_f64_Uint64_Masked_plain != f64.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := f64.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_f64_Uint64_Masked_plain != f64.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_f64_Uint64_Masked_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_f64_Uint64_Masked_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_f64_Uint64_Masked_plain == kernel.NoGaps {
 					count = all
@@ -8282,192 +8382,202 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
-									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_i8_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i8_plain != i8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i8_plain != i8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
-									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i8_plain != i8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i8_plain != i8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
-									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i8_plain != i8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i8_plain != i8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
-									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i8_plain != i8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i8_plain != i8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
-									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i8_plain != i8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i8_plain != i8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
-									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i8_plain != i8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i8_plain != i8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
-									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i8_plain != i8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i8_plain != i8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
-									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i8_plain != i8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i8_plain != i8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i8_plain != i8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_i8_plain == kernel.NoGaps {
 					count = all
@@ -9093,192 +9203,202 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
-									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_u8_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u8_plain != u8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u8_plain != u8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
-									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u8_plain != u8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u8_plain != u8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
-									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u8_plain != u8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u8_plain != u8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
-									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u8_plain != u8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u8_plain != u8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
-									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u8_plain != u8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u8_plain != u8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
-									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u8_plain != u8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u8_plain != u8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
-									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u8_plain != u8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u8_plain != u8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
-									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u8_plain != u8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u8_plain != u8.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u8_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u8.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u8_plain != u8.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u8_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u8_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_u8_plain == kernel.NoGaps {
 					count = all
@@ -9904,192 +10024,202 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
-									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_i16_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i16_plain != i16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i16_plain != i16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
-									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i16_plain != i16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i16_plain != i16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
-									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i16_plain != i16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i16_plain != i16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
-									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i16_plain != i16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i16_plain != i16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
-									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i16_plain != i16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i16_plain != i16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
-									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i16_plain != i16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i16_plain != i16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
-									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i16_plain != i16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i16_plain != i16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
-									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i16_plain != i16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i16_plain != i16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i16_plain != i16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_i16_plain == kernel.NoGaps {
 					count = all
@@ -10715,192 +10845,202 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
-									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_u16_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u16_plain != u16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u16_plain != u16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
-									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u16_plain != u16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u16_plain != u16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
-									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u16_plain != u16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u16_plain != u16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
-									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u16_plain != u16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u16_plain != u16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
-									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u16_plain != u16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u16_plain != u16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
-									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u16_plain != u16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u16_plain != u16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
-									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u16_plain != u16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u16_plain != u16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
-									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u16_plain != u16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_u16_plain != u16.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_u16_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := u16.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_u16_plain != u16.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_u16_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_u16_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_u16_plain == kernel.NoGaps {
 					count = all
@@ -11526,192 +11666,202 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 					}
 					return f64.Select(f64.Equal(shrunk, one), f64.Splat(kernel.Shrink), one)
 				}(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				switch {
-				default:
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
-									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+				if rows == block_i32_plain {
+					switch {
+					default:
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i32_plain != i32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i32_plain != i32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 0+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
-									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i32_plain != i32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i32_plain != i32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 1+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
-									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i32_plain != i32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i32_plain != i32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 2+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
-									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i32_plain != i32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i32_plain != i32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 3+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
-									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i32_plain != i32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i32_plain != i32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 4+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
-									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i32_plain != i32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i32_plain != i32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 5+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
-									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i32_plain != i32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i32_plain != i32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 6+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
-					}
-					{
-						if sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
-							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
-								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
-									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+						{
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i32_plain != i32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
 								}
-								if element_i32_plain != i32.Type {
-									high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
-									nearest := f64.Add(high, low)
-									return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
-								}
-								return f64.MulAdd(x, scale, offset), present
-							}(p, keep, scale, offset)
-							if gaps_i32_plain != kernel.NoGaps {
-								d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
-							}
-							return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
-						}(q, keep, scale, offset, one, sum, squares, count); rows == 7+1 {
-							break
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(q, keep, scale, offset, one, sum, squares, count)
+							q = unsafe.Add(q, stride)
 						}
-						q = unsafe.Add(q, stride)
 					}
+				} else {
+					sum, squares, count = func(p unsafe.Pointer, stride, n, keep int, scale, offset, one f64.Vec) (sum, squares, count f64.Vec) {
+						for k := range n {
+							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
+								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
+									x := i32.LoadReal(p)
+									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
+									}
+									if element_i32_plain != i32.Type {
+										high, low := f64.SplitInts(f64.ToBits(x), sign_i32_plain)
+										nearest := f64.Add(high, low)
+										return f64.Add(f64.Add(nearest, offset), f64.Sub(low, f64.Sub(nearest, high))), present
+									}
+									return f64.MulAdd(x, scale, offset), present
+								}(p, keep, scale, offset)
+								if gaps_i32_plain != kernel.NoGaps {
+									d, count = f64.Keep(present, d), f64.Add(count, f64.Keep(present, one))
+								}
+								return f64.Add(sum, d), f64.MulAdd(d, d, squares), count
+							}(unsafe.Add(p, k*stride), keep, scale, offset, one, sum, squares, count)
+						}
+						return sum, squares, count
+					}(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps_i32_plain == kernel.NoGaps {
 					count = all

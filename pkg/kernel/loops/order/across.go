@@ -9,7 +9,13 @@ import (
 	"github.com/ndfold/ndfold/pkg/kernel/gen/lane/plain/i64"
 )
 
-const block = 8
+const (
+	block = 8
+	// With few lanes, rewriting every index costs less than a branch that is hard to guess.
+	eager = lane.Size >= 4
+	// The hardware follows one stream in a page, so rows this close are first touched in order.
+	nearRows = 2048
+)
 
 // across is key[column] = max(key[column], x[row][column]). For an index, rows come in logical
 // order, so only a greater key moves the index.
@@ -25,7 +31,14 @@ func across(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool
 				first, spacing = b*block, 1
 			}
 			p, slot, stride := t.Row(group, first), group*t.Pitch, spacing*t.RowStride
-			before := i64.Splat(int64(t.Index + first - 1))
+			if indexed && stride == width*lane.Size && stride < nearRows {
+				touched := byte(0)
+				for at := 0; at < rows*stride; at += 64 {
+					touched |= *(*byte)(unsafe.Add(p, at))
+				}
+				spill[len(spill)-1] = touched // keeps the loads
+			}
+			before := i64.Splat(int64(t.Index+first-1))
 			for left := width; left > 0; left -= lane.Lanes {
 				// winner counts rows from 1.
 				x := load(p, flip, magnitude, infinity, nan)
@@ -52,7 +65,7 @@ func across(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool
 					return false
 				}
 				lane.Store(keyAt(s, slot), lane.Max(old, found))
-				if beats := lane.Greater(found, old); indexed && lane.Any(beats) {
+				if beats := lane.Greater(found, old); indexed && (eager || lane.Any(beats)) {
 					lane.Store(unsafe.Pointer(&spill), lane.Keep(beats, winner))
 					for k := range lane.Lanes / i64.Lanes { //lane:unroll
 						wide, index := lane.LoadWide(unsafe.Pointer(&spill[k*i64.Lanes*lane.Size])), s.Index.At(slot+k*i64.Lanes)

@@ -124,11 +124,13 @@ func across(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 				}
 				var sum, squares, count f64.Vec
 				scale, offset, q := scaleOf(f64.Load(s.Shrunk.At(slot)), one), f64.Sub(f64.Zero(), pivot), p
-				for k := range block { //lane:unroll
-					if sum, squares, count = add(q, keep, scale, offset, one, sum, squares, count); rows == k+1 {
-						break
+				if rows == block {
+					for range block { //lane:unroll
+						sum, squares, count = add(q, keep, scale, offset, one, sum, squares, count)
+						q = unsafe.Add(q, stride)
 					}
-					q = unsafe.Add(q, stride)
+				} else {
+					sum, squares, count = addRun(p, stride, rows, keep, scale, offset, one)
 				}
 				if gaps == kernel.NoGaps {
 					count = all
