@@ -131,7 +131,9 @@ func flavours(random *rand.Rand, of dtype.Type) []flavour {
 	)
 }
 
-func isQuantile(op ops.Op) bool { return op > ops.Median && op <= ops.NanPercentile && op != ops.NanMedian }
+func isQuantile(op ops.Op) bool {
+	return op > ops.Median && op <= ops.NanPercentile && op != ops.NanMedian
+}
 
 func rounds(op ops.Op) bool {
 	return op <= ops.Std || op >= ops.NanSum && op <= ops.NanStd || op == ops.LogSumExp
