@@ -11,7 +11,7 @@ STOCK_GO := env -u GOTOOLCHAIN -u GOEXPERIMENT -u GOAMD64 -u GOFLAGS go
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 WITH_CUDA_H = CGO_CPPFLAGS="-I$$($(PYTHON) -c 'import nvidia.cuda_runtime as c; print(*c.__path__)')/include -Wno-deprecated-declarations"
 
-.PHONY: build test test-go test-plain test-avx2 test-arm test-py test-cuda fuzz demo lint generate wheel test-install clean
+.PHONY: build test test-go test-plain test-avx2 test-avx512 test-arm test-py test-cuda fuzz demo lint generate wheel test-install clean
 
 # Builds into python/ndfold, for use with PYTHONPATH=python.
 build: $(ENVIRONMENT)
@@ -33,6 +33,11 @@ ifeq ($(shell uname -m),x86_64)
 	@command -v qemu-x86_64 >/dev/null || { echo "$@ needs qemu-x86_64: install qemu-user" >&2; exit 1; }
 	go test -short -exec 'qemu-x86_64 -cpu Haswell,check=off' ./...
 endif
+
+# Holds AVX-512 to AVX2 on an emulator, for a machine without it. It is slow, so `test` leaves it out. Bochs 2.7
+# misrounds some casts to float16, which rules out the plain tier as the reference.
+test-avx512:
+	go test -v -timeout 2h -run TestTiersAgreeOn -exec $(CURDIR)/tests_go/bochs.sh ./tests_go -from-tier avx2
 
 # Cross-builds the library for aarch64, and runs the NEON tier on an emulator.
 test-arm: export GOARCH := arm64

@@ -52,7 +52,7 @@ func onEachTier(t *testing.T, name string, call *ops.Call) (results [][]array.Vi
 		useTier(t, tier)
 		call.Args = args
 		err := runInto(call, func(n int) []byte { return make([]byte, n) })
-		if tier == kernel.Plain && err != nil && (fault.KindOf(err) == fault.Type || fault.KindOf(err) == fault.Value) {
+		if tier == tiers[0] && err != nil && (fault.KindOf(err) == fault.Type || fault.KindOf(err) == fault.Value) {
 			return nil
 		} else if err != nil {
 			t.Errorf("%s fails on %s: %v", name, tier, err)
@@ -72,7 +72,7 @@ func compareTiers(t *testing.T, name string, results [][]array.View, allowed, fl
 			}
 			for index := range indices(plain.Shape) {
 				if got, want := elementAt(result, index), elementAt(plain, index); !near(got, want, allowed, floor) {
-					t.Errorf("%s: result %d at %v is %v on %s, but %v on plain", name, k, index, complexOf(got), tiers[i], complexOf(want))
+					t.Errorf("%s: result %d at %v is %v on %s, but %v on %s", name, k, index, complexOf(got), tiers[i], complexOf(want), tiers[0])
 					break
 				}
 			}
