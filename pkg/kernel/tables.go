@@ -118,7 +118,7 @@ type Tables struct {
 	// Divide turns n sums into means, by Count where length is negative. FoldLost adds Lost to them.
 	Divide   func(s *Sums, n, length int)
 	FoldLost func(s *Sums, n int)
-	// RoundToOdd casts 64-bit integers to float64, and float64 to float32, in such a way that a
+	// RoundToOdd casts 64-bit integers to float64, and int32 and float64 to float32, so that a
 	// further cast to a narrower float rounds as if it were the only one. It is by source.
 	RoundToOdd [dtype.Count]Cast
 	// Saturate casts floats to the range of an integer type, for the pairs with no loop in Cast:

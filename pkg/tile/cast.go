@@ -104,7 +104,7 @@ func (c caster) toInteger(from, to dtype.Type) kernel.Cast {
 
 func (c caster) toFloat(from, to dtype.Type) kernel.Cast {
 	switch {
-	case from == dtype.Float64:
+	case from == dtype.Float64 || from == dtype.Int32 && to == dtype.BFloat16:
 		return chain(c.RoundToOdd[from], c.find(dtype.Float32, to), from, to)
 	case from.Size() < 4 || to == dtype.Float16: // what float32 would round is beyond float16
 		return c.via(from, dtype.Float32, to)

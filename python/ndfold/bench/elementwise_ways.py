@@ -50,6 +50,8 @@ def _job(case: Case) -> Callable[..., Any]:
         formula = FUSED[name]
         return lambda xp, *arrays: formula(xp, axis, *arrays)
     if name == "astype":
+        if "bfloat16" in case.args:
+            peers.load("ml_dtypes")  # which teaches NumPy the name
         return lambda xp, a: xp.astype(a, case.args[0])
     if name == "clip":
         return lambda xp, a: xp.clip(a, 0, 1 if case.dtype.kind != "i" else 99)

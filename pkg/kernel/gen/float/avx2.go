@@ -24,6 +24,7 @@ func init() {
 	tables.Cast[dtype.Uint32][dtype.Float64] = uint32ToDouble_f64_avx2
 	tables.Cast[dtype.Uint64][dtype.Float64] = uint64ToDouble_f64_avx2
 	tables.Cast[dtype.Float32][dtype.BFloat16] = toBFloat16_f64_avx2
+	tables.RoundToOdd[dtype.Int32] = int32ToOdd_f64_avx2
 	tables.RoundToOdd[dtype.Float64] = narrowToOdd_f64_avx2
 	tables.RoundToOdd[dtype.Int64] = func(dst, src unsafe.Pointer, n int) { integersToOdd_f64_avx2(dst, src, n, true) }
 	tables.RoundToOdd[dtype.Uint64] = func(dst, src unsafe.Pointer, n int) { integersToOdd_f64_avx2(dst, src, n, false) }
@@ -85,11 +86,12 @@ func uint64ToDouble_f64_avx2(dst, src unsafe.Pointer, n int) {
 
 func toBFloat16_f64_avx2(dst, src unsafe.Pointer, n int) {
 	one, belowHalf, quiet := archsimd.BroadcastInt32x8(1), archsimd.BroadcastInt32x8(0x7fff), archsimd.BroadcastInt32x8((1 << 22))
-	for i := 0; i < n; i += f32.Lanes {
-		x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(unsafe.Add(src, 4*i)))
+	for ; n > 0; n -= f32.Lanes {
+		x := archsimd.LoadFloat32x8Array((*[f32.Lanes]f32.Elem)(src))
 		bits := x.ToBits().BitsToInt32()
 		rounded := bits.Add(belowHalf.Add(bits.ToBits().ShiftAllRight(uint64(16)).BitsToInt32().And(one)))
-		i32.StoreHalves(unsafe.Add(dst, 2*i), bits.Or(quiet).IfElse(x.IsNaN(), rounded).ToBits().ShiftAllRight(uint64(16)).BitsToInt32())
+		i32.StoreHalves(dst, bits.Or(quiet).IfElse(x.IsNaN(), rounded).ToBits().ShiftAllRight(uint64(16)).BitsToInt32())
+		dst, src = unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(src, f32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }
@@ -100,6 +102,17 @@ func narrowToOdd_f64_avx2(dst, src unsafe.Pointer, n int) {
 		f32.StoreReal(unsafe.Add(dst, 4*i), func(v, dropped i64.Vec) i64.Vec {
 			return v.Or(v.And(dropped).Add(dropped)).AndNot(dropped)
 		}(archsimd.LoadInt64x4Array((*[i64.Lanes]i64.Elem)(unsafe.Add(src, 8*i))), dropped).ToBits().BitsToFloat64())
+	}
+	archsimd.ClearAVXUpperBits()
+}
+
+func int32ToOdd_f64_avx2(dst, src unsafe.Pointer, n int) {
+	lowByte, exact := archsimd.BroadcastInt32x8(0xff), archsimd.BroadcastInt32x8((1 << 24))
+	for ; n > 0; n -= f32.Lanes {
+		v := archsimd.LoadInt32x8Array((*[i32.Lanes]i32.Elem)(src))
+		dropped := lowByte.And(i32.Abs(v).Greater(exact).ToInt32x8())
+		v.Or(v.And(dropped).Add(dropped)).AndNot(dropped).ConvertToFloat32().StoreArray((*[f32.Lanes]f32.Elem)(dst))
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	archsimd.ClearAVXUpperBits()
 }

@@ -21,6 +21,7 @@ func init() {
 	tables.Cast[dtype.Uint32][dtype.Float64] = uint32ToDouble_f64_plain
 	tables.Cast[dtype.Uint64][dtype.Float64] = uint64ToDouble_f64_plain
 	tables.Cast[dtype.Float32][dtype.BFloat16] = toBFloat16_f64_plain
+	tables.RoundToOdd[dtype.Int32] = int32ToOdd_f64_plain
 	tables.RoundToOdd[dtype.Float64] = narrowToOdd_f64_plain
 	tables.RoundToOdd[dtype.Int64] = func(dst, src unsafe.Pointer, n int) { integersToOdd_f64_plain(dst, src, n, true) }
 	tables.RoundToOdd[dtype.Uint64] = func(dst, src unsafe.Pointer, n int) { integersToOdd_f64_plain(dst, src, n, false) }
@@ -82,11 +83,12 @@ func uint64ToDouble_f64_plain(dst, src unsafe.Pointer, n int) {
 
 func toBFloat16_f64_plain(dst, src unsafe.Pointer, n int) {
 	one, belowHalf, quiet := i32.Splat(1), i32.Splat(0x7fff), i32.Splat(1<<22)
-	for i := 0; i < n; i += f32.Lanes {
-		x := f32.Load(unsafe.Add(src, 4*i))
+	for ; n > 0; n -= f32.Lanes {
+		x := f32.Load(src)
 		bits := f32.ToBits(x)
 		rounded := i32.Add(bits, i32.Add(belowHalf, i32.And(i32.ShiftRight(bits, 16), one)))
-		i32.StoreHalves(unsafe.Add(dst, 2*i), i32.ShiftRight(i32.Select(f32.IsNaN(x), i32.Or(bits, quiet), rounded), 16))
+		i32.StoreHalves(dst, i32.ShiftRight(i32.Select(f32.IsNaN(x), i32.Or(bits, quiet), rounded), 16))
+		dst, src = unsafe.Add(dst, 2*f32.Lanes), unsafe.Add(src, f32.Bytes)
 	}
 	f64.Leave()
 }
@@ -97,6 +99,17 @@ func narrowToOdd_f64_plain(dst, src unsafe.Pointer, n int) {
 		f32.StoreReal(unsafe.Add(dst, 4*i), f64.FromBits(func(v, dropped i64.Vec) i64.Vec {
 			return i64.AndNot(i64.Or(v, i64.Add(i64.And(v, dropped), dropped)), dropped)
 		}(i64.Load(unsafe.Add(src, 8*i)), dropped)))
+	}
+	f64.Leave()
+}
+
+func int32ToOdd_f64_plain(dst, src unsafe.Pointer, n int) {
+	lowByte, exact := i32.Splat(0xff), i32.Splat(1<<24)
+	for ; n > 0; n -= f32.Lanes {
+		v := i32.Load(src)
+		dropped := i32.Keep(i32.Greater(i32.Abs(v), exact), lowByte)
+		f32.Store(dst, f32.FromInts(i32.AndNot(i32.Or(v, i32.Add(i32.And(v, dropped), dropped)), dropped)))
+		dst, src = unsafe.Add(dst, f32.Bytes), unsafe.Add(src, f32.Bytes)
 	}
 	f64.Leave()
 }
