@@ -128,7 +128,8 @@ def _rehearse(contenders: Sequence[Contender], cases: Sequence[Case]) -> None:
         smaller = replace(case, shape=tuple(shape), values=case.values if case.values in MAKERS else uniform)
         tensor = _tensor(smaller)
         for contender in contenders:
-            with contextlib.suppress(ValueError):  # a rank that the smaller slice lacks
+            # The smaller slice may lack the rank, or the threads fill the device. The race shows real faults.
+            with contextlib.suppress(ValueError, IndexError, MemoryError, RuntimeError):
                 for call in contender.ways(smaller, tensor):
                     call()
 
