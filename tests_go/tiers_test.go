@@ -13,7 +13,6 @@ import (
 	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/fault"
-	"github.com/ndfold/ndfold/pkg/kernel"
 	"github.com/ndfold/ndfold/pkg/ops"
 )
 

@@ -38,7 +38,7 @@ func across(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool
 				}
 				spill[len(spill)-1] = touched // keeps the loads
 			}
-			before := i64.Splat(int64(t.Index+first-1))
+			before := i64.Splat(int64(t.Index + first - 1))
 			for left := width; left > 0; left -= lane.Lanes {
 				// winner counts rows from 1.
 				x := load(p, flip, magnitude, infinity, nan)
