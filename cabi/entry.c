@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "_cgo_export.h"
+#include "float_mode.h"
 #include "internal.h"
 
 bool ndfold_forked;
@@ -24,7 +25,11 @@ static int32_t admit(char *message) {
 int32_t ndfold_run(const ndfold_request *request, ndfold_reply *reply) {
     if (!reply) return NDFOLD_VALUE_ERROR;
     int32_t status = admit(reply->message);
-    return status ? status : goRun((ndfold_request *)request, reply);
+    if (status != NDFOLD_OK) return status;
+    uint64_t host_mode = use_default_float_mode();
+    status = goRun((ndfold_request *)request, reply);
+    restore_float_mode(host_mode);
+    return status;
 }
 
 int32_t ndfold_cuda(ndfold_cuda_command *command) {

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 
+#include "float_mode.h"
 #include "internal.h"
 
 #define MB ((size_t)1 << 20)
@@ -62,8 +63,10 @@ int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 HIDDEN int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
                                  void *argument) {
     int error;
+    uint64_t host_mode = use_default_float_mode(); // the new thread inherits it
     do error = __real_pthread_create(thread, attributes, start, argument);
     while (error == EAGAIN && ndfold_draw_on_reserve());
+    restore_float_mode(host_mode);
     return error;
 }
 
