@@ -2,6 +2,8 @@
 
 from fractions import Fraction
 
+import itertools
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -107,6 +109,14 @@ def test_narrow_floats_do_not_overflow_on_the_way(nf, dtype):
 def test_subnormals_are_not_flushed(nf, dtype):
     a = (sample("u1", 12_000, "ties") * float(ml_dtypes.finfo(dtype).smallest_subnormal)).astype(dtype)
     check_arranged(nf, ["sum", "max", "argmax", "argmin", "count_nonzero", "all"], a)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "c8"])
+def test_a_variance_has_the_digits_and_the_range_of_its_dtype(nf, dtype):
+    for shape in [(5, 100), (5, 1000), (300, 40)]:
+        a = sample(dtype, shape) * np.float32(1e30)
+        for name, axis in itertools.product(SPREADS, (0, 1)):
+            check(nf, name, a, axis, dtype=np.dtype("f8"))
 
 
 @pytest.mark.parametrize(("dtype", "scale"), [("f4", 1e-25), ("f4", 1e25), ("f8", 1e-140), ("f8", 1e140)])

@@ -22,7 +22,7 @@ type spreader struct {
 
 func (r *spreader) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, needs *traits) {
 	work, gaps := job.Element, kernel.NoGaps
-	if job.Where.Given() && work.Size() < 8 || loops.Spread[work][kernel.NoGaps].Along == nil {
+	if work.IsInexact() || job.Where.Given() && work.Size() < 8 || loops.Spread[work][kernel.NoGaps].Along == nil {
 		work = floatWork(work, job.Result)
 	}
 	*needs = traits{work: work, parts: work.Parts(), heavy: true}
