@@ -74,6 +74,7 @@ def test_scalars_and_options():
             r"convert between datetime64\[D\] and datetime64\[s\]",
         ),
         (lambda: nf.max(DAYS, initial=np.datetime64("2020-01-01T12")), "convert between"),
+        (lambda: nf.add(DAYS[0, 0], np.timedelta64(3, "s")), r"datetime64\[D\] and timedelta64\[s\]"),
         (lambda: nf.max(DAYS, 1, np.empty(2, "i8")), "out must be datetime64"),
         (lambda: nf.max(DAYS, initial=0), "initial must be datetime64"),
         (lambda: nf.max([[1]], 1, np.empty(1, "M8[D]")), "out cannot be datetime64"),

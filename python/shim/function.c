@@ -103,6 +103,7 @@ static inline PyObject *apply(const struct function *function, const struct argu
     call.allocate = allocate;
     PyObject *result = convert_and_run(&call, function, arguments, may_dispatch);
     Py_XDECREF(call.masks);
+    Py_XDECREF((PyObject *)call.time_type);
     return result;
 }
 

@@ -99,11 +99,12 @@ PyObject *run_masked(struct call *call, PyObject *pair_type) {
 // The core knows no units, so all the times of a call must have one.
 int32_t dtype_in_call(struct call *call, PyArray_Descr *descriptor, bool *times) {
     if (!(*times = PyTypeNum_ISDATETIME(descriptor->type_num))) return dtype_from_numpy(descriptor);
-    if (call->time_type && !PyArray_CanCastTypeTo(descriptor, call->time_type, NPY_EQUIV_CASTING)) {
+    if (!call->time_type) {
+        call->time_type = (PyArray_Descr *)Py_NewRef((PyObject *)descriptor);
+    } else if (!PyArray_CanCastTypeTo(descriptor, call->time_type, NPY_EQUIV_CASTING)) {
         PyErr_Format(PyExc_TypeError, "ndfold does not convert between %S and %S", call->time_type, descriptor);
         return 0;
     }
-    call->time_type = descriptor;
     return NDFOLD_INT64;
 }
 

@@ -33,7 +33,7 @@ struct call {
     PyObject *allocate; // makes the results of a call on a GPU
     PyObject *expression;                      // the operands of an Expression that stands for the input
     PyObject *step_arguments[NDFOLD_MAX_ARGS]; // those of an element-wise function
-    PyArray_Descr *time_type;                  // that of all the call's dates or durations
+    PyArray_Descr *time_type;                  // that of all the call's dates or durations; owned
     PyObject *masks;                           // a list that keeps those of masked arrays alive
     bool masked, has_mask;                     // the results are masked arrays; some element may be left out
     bool has_correction;
