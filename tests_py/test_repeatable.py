@@ -1,5 +1,6 @@
 """The same bits with any number of threads, and at any address."""
 
+import numpy as np
 import pytest
 
 from driver.arrays import sample
@@ -38,6 +39,23 @@ def test_the_sign_of_a_zero_extreme_does_not_depend_on_threads(nf, set_threads):
     for threads in (1, 2, 7):
         set_threads(threads)
         seen.add(bits(nf.minmax(a)))
+    assert len(seen) == 1
+
+
+def test_a_mean_that_underflows_keeps_its_sign_on_every_path(nf):
+    a = np.zeros((3, 4096), "f4")
+    a[0] = -np.finfo("f4").smallest_subnormal
+    assert np.signbit(nf.mean(a, 0)).all()
+    a[0, 0] = np.nan  # sends the rest of a thread's work down another path
+    assert np.signbit(nf.mean(a, 0)[1:]).all()
+
+
+@pytest.mark.parametrize("k", [5000, 30_000])
+def test_the_order_of_an_unsorted_top_k_does_not_depend_on_threads(nf, set_threads, k):
+    a, seen = sample("f8", (8, 40_000)), set()
+    for threads in (1, 2, 7):
+        set_threads(threads)
+        seen.add(bits(nf.top_k(a, k, sorted=False)))
     assert len(seen) == 1
 
 

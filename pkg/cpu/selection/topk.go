@@ -13,18 +13,25 @@ import (
 // Keys descend for the largest elements, so the best are always the least keys.
 type topKTask struct {
 	k       int
-	sorted  bool
+	sorted  bool // or else in index order
 	strides [2]int // of the values and the indices
 }
 
 // TopK lists the best elements of each slice.
 func (e *Engine) TopK(ctx *backend.Context, job *backend.TopKJob) error {
 	c := e.open(ctx, &job.In, array.Axes(1)<<job.Axis, true, &job.Values, &job.Indices)
-	c.topK = topKTask{job.K, job.Sorted, [2]int{job.Values.Strides[job.Axis], job.Indices.Strides[job.Axis]}}
+	// Lanes and instalments sort, so all that might go either way is sorted, whatever the layout and the threads.
+	sorted := job.Sorted || job.K <= longestNetwork || job.K > c.instalment(c.budgetWith(parallel.MaxThreads))
+	c.topK = topKTask{job.K, sorted, [2]int{job.Values.Strides[job.Axis], job.Indices.Strides[job.Axis]}}
 	if c.insertions(job.K) <= insertionsPerLane*c.busyLanes(true) {
 		c.useLanes(kernel.TiedKeys)
 	}
 	return c.run(&c.topK, !job.Smallest)
+}
+
+// instalment returns how many of the best a budget allows to be found at once.
+func (c *call) instalment(budget int) int {
+	return min(max(budget/c.filterBytes(), pieceLength), math.MaxInt32)
 }
 
 // insertions returns the steps that an insertion sort of the k best takes.
@@ -51,7 +58,7 @@ func (t *topKTask) slice(w *worker, s *slice, out [2]unsafe.Pointer) error {
 	for done := 0; done < t.k; {
 		k := t.k - done
 		if k > pieceLength {
-			k = min(k, max(w.budget()/w.filterBytes(), pieceLength), math.MaxInt32)
+			k = min(k, w.instalment(w.budget()))
 		}
 		best, err := w.findBest(s, k, after)
 		if err != nil {
@@ -60,8 +67,7 @@ func (t *topKTask) slice(w *worker, s *slice, out [2]unsafe.Pointer) error {
 		if best.Count < k {
 			return errChanged
 		}
-		// Unsorted results are in index order, but short ones are sorted as across lanes.
-		if t.sorted || k < t.k || k <= longestNetwork {
+		if t.sorted {
 			best.sort()
 		}
 		after = mark{loadInt(unsafe.Add(best.Keys, (k-1)*w.keySize), w.keySize), int(best.places[k-1])}

@@ -61,9 +61,14 @@ const Margin = 3
 // budget returns the bytes of scratch that the work on one slice may take: 7% of the slice,
 // which leaves room in the limit of 10%.
 func (c *call) budget() int {
-	floor := 8 << 20
-	if !c.team {
-		floor = max(floor/min(parallel.Threads(), c.loop.Outputs), 512<<10)
+	if c.team {
+		return c.budgetWith(1)
 	}
-	return max(c.n/100*7*c.size, floor)
+	return c.budgetWith(parallel.Threads())
+}
+
+// budgetWith is budget where that many threads each take whole slices.
+func (c *call) budgetWith(threads int) int {
+	const allSlices, eachSlice = 8 << 20, 512 << 10 // at least
+	return max(c.n/100*7*c.size, allSlices/min(threads, c.loop.Outputs), eachSlice)
 }

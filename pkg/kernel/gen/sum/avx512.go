@@ -518,10 +518,11 @@ func whole_f32_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 			} else if f32.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f32.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
@@ -1022,10 +1023,11 @@ func whole_f32_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 			} else if f32.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f32.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
@@ -1526,10 +1528,11 @@ func whole_f32_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 			} else if f32.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f32.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
@@ -2030,10 +2033,11 @@ func whole_f32_f32_Masked_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 			} else if f32.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f32.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
@@ -2534,10 +2538,11 @@ func whole_f64_f64_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 			} else if f64.Type == dtype.Float16 {
 				sum = sum.Mul(f64.Splat(0x1p112))
 			}
+			sum = sum.Add(f64.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+			sum.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
 	return f64.LeaveWith(!(own.And(f64.NotFinite(unfinite)).ToBits() != 0))
@@ -3038,10 +3043,11 @@ func whole_f64_f64_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 			} else if f64.Type == dtype.Float16 {
 				sum = sum.Mul(f64.Splat(0x1p112))
 			}
+			sum = sum.Add(f64.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+			sum.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
 	return f64.LeaveWith(!(own.And(f64.NotFinite(unfinite)).ToBits() != 0))
@@ -3542,10 +3548,11 @@ func whole_f64_f64_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 			} else if f64.Type == dtype.Float16 {
 				sum = sum.Mul(f64.Splat(0x1p112))
 			}
+			sum = sum.Add(f64.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+			sum.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
 	return f64.LeaveWith(!(own.And(f64.NotFinite(unfinite)).ToBits() != 0))
@@ -4046,10 +4053,11 @@ func whole_f64_f64_Masked_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 			} else if f64.Type == dtype.Float16 {
 				sum = sum.Mul(f64.Splat(0x1p112))
 			}
+			sum = sum.Add(f64.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+			sum.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
 	return f64.LeaveWith(!(own.And(f64.NotFinite(unfinite)).ToBits() != 0))
@@ -4550,10 +4558,11 @@ func whole_f16_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool) 
 			} else if f16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
@@ -5054,10 +5063,11 @@ func whole_f16_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 			} else if f16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
@@ -5558,10 +5568,11 @@ func whole_f16_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean bo
 			} else if f16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
@@ -6062,10 +6073,11 @@ func whole_bf16_f32_NoGaps_avx512(t *kernel.Tile, out kernel.Results, mean bool)
 			} else if bf16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return bf16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
@@ -6566,10 +6578,11 @@ func whole_bf16_f32_SkipNaN_avx512(t *kernel.Tile, out kernel.Results, mean bool
 			} else if bf16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return bf16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
@@ -7070,10 +7083,11 @@ func whole_bf16_f32_CountedNaN_avx512(t *kernel.Tile, out kernel.Results, mean b
 			} else if bf16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return bf16.LeaveWith(!(own.And(f32.NotFinite(unfinite)).ToBits() != 0))
@@ -7574,10 +7588,11 @@ func whole_r64_f64_avx512(t *kernel.Tile, out kernel.Results, mean bool) (sure b
 			} else if r64.Type == dtype.Float16 {
 				sum = sum.Mul(f64.Splat(0x1p112))
 			}
+			sum = sum.Add(f64.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+			sum.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
 	return r64.LeaveWith(!(own.And(f64.NotFinite(unfinite)).ToBits() != 0))

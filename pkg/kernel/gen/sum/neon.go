@@ -522,10 +522,11 @@ func whole_f32_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 			} else if f32.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f32.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
@@ -1030,10 +1031,11 @@ func whole_f32_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 			} else if f32.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f32.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
@@ -1538,10 +1540,11 @@ func whole_f32_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 			} else if f32.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f32.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
@@ -2046,10 +2049,11 @@ func whole_f32_f32_Masked_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 			} else if f32.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f32.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
@@ -2554,10 +2558,11 @@ func whole_f64_f64_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 			} else if f64.Type == dtype.Float16 {
 				sum = sum.Mul(f64.Splat(0x1p112))
 			}
+			sum = sum.Add(f64.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+			sum.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
 	return f64.LeaveWith(!f64.Any(own.And(f64.NotFinite(unfinite))))
@@ -3062,10 +3067,11 @@ func whole_f64_f64_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 			} else if f64.Type == dtype.Float16 {
 				sum = sum.Mul(f64.Splat(0x1p112))
 			}
+			sum = sum.Add(f64.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+			sum.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
 	return f64.LeaveWith(!f64.Any(own.And(f64.NotFinite(unfinite))))
@@ -3570,10 +3576,11 @@ func whole_f64_f64_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 			} else if f64.Type == dtype.Float16 {
 				sum = sum.Mul(f64.Splat(0x1p112))
 			}
+			sum = sum.Add(f64.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+			sum.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
 	return f64.LeaveWith(!f64.Any(own.And(f64.NotFinite(unfinite))))
@@ -4078,10 +4085,11 @@ func whole_f64_f64_Masked_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 			} else if f64.Type == dtype.Float16 {
 				sum = sum.Mul(f64.Splat(0x1p112))
 			}
+			sum = sum.Add(f64.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+			sum.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
 	return f64.LeaveWith(!f64.Any(own.And(f64.NotFinite(unfinite))))
@@ -4586,10 +4594,11 @@ func whole_f16_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (s
 			} else if f16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
@@ -5094,10 +5103,11 @@ func whole_f16_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 			} else if f16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
@@ -5602,10 +5612,11 @@ func whole_f16_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean bool
 			} else if f16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return f16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
@@ -6110,10 +6121,11 @@ func whole_bf16_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, mean bool) (
 			} else if bf16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return bf16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
@@ -6618,10 +6630,11 @@ func whole_bf16_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, mean bool) 
 			} else if bf16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return bf16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
@@ -7126,10 +7139,11 @@ func whole_bf16_f32_CountedNaN_neon(t *kernel.Tile, out kernel.Results, mean boo
 			} else if bf16.Type == dtype.Float16 {
 				sum = sum.Mul(f32.Splat(0x1p112))
 			}
+			sum = sum.Add(f32.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f32.Zero()).StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
+			sum.StoreArray((*[f32.Lanes]f32.Elem)(out.At(group, at, f32.Size)))
 		}
 	}
 	return bf16.LeaveWith(!f32.Any(own.And(f32.NotFinite(unfinite))))
@@ -7634,10 +7648,11 @@ func whole_r64_f64_neon(t *kernel.Tile, out kernel.Results, mean bool) (sure boo
 			} else if r64.Type == dtype.Float16 {
 				sum = sum.Mul(f64.Splat(0x1p112))
 			}
+			sum = sum.Add(f64.Zero())
 			if mean {
 				sum = sum.Div(count)
 			}
-			sum.Add(f64.Zero()).StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
+			sum.StoreArray((*[f64.Lanes]f64.Elem)(out.At(group, at, f64.Size)))
 		}
 	}
 	return r64.LeaveWith(!f64.Any(own.And(f64.NotFinite(unfinite))))

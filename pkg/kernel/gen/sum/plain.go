@@ -513,10 +513,11 @@ func whole_f32_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 			} else if f32.Type == dtype.Float16 {
 				sum = f32.Mul(sum, f32.Splat(0x1p112))
 			}
+			sum = f32.Add(sum, f32.Zero())
 			if mean {
 				sum = f32.Div(sum, count)
 			}
-			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+			f32.Store(out.At(group, at, f32.Size), sum)
 		}
 	}
 	return f32.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
@@ -1015,10 +1016,11 @@ func whole_f32_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 			} else if f32.Type == dtype.Float16 {
 				sum = f32.Mul(sum, f32.Splat(0x1p112))
 			}
+			sum = f32.Add(sum, f32.Zero())
 			if mean {
 				sum = f32.Div(sum, count)
 			}
-			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+			f32.Store(out.At(group, at, f32.Size), sum)
 		}
 	}
 	return f32.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
@@ -1519,10 +1521,11 @@ func whole_f32_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 			} else if f32.Type == dtype.Float16 {
 				sum = f32.Mul(sum, f32.Splat(0x1p112))
 			}
+			sum = f32.Add(sum, f32.Zero())
 			if mean {
 				sum = f32.Div(sum, count)
 			}
-			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+			f32.Store(out.At(group, at, f32.Size), sum)
 		}
 	}
 	return f32.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
@@ -2021,10 +2024,11 @@ func whole_f32_f32_Masked_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 			} else if f32.Type == dtype.Float16 {
 				sum = f32.Mul(sum, f32.Splat(0x1p112))
 			}
+			sum = f32.Add(sum, f32.Zero())
 			if mean {
 				sum = f32.Div(sum, count)
 			}
-			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+			f32.Store(out.At(group, at, f32.Size), sum)
 		}
 	}
 	return f32.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
@@ -2523,10 +2527,11 @@ func whole_f64_f64_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 			} else if f64.Type == dtype.Float16 {
 				sum = f64.Mul(sum, f64.Splat(0x1p112))
 			}
+			sum = f64.Add(sum, f64.Zero())
 			if mean {
 				sum = f64.Div(sum, count)
 			}
-			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
+			f64.Store(out.At(group, at, f64.Size), sum)
 		}
 	}
 	return f64.LeaveWith(!f64.Any(f64.Both(own, f64.NotFinite(unfinite))))
@@ -3025,10 +3030,11 @@ func whole_f64_f64_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 			} else if f64.Type == dtype.Float16 {
 				sum = f64.Mul(sum, f64.Splat(0x1p112))
 			}
+			sum = f64.Add(sum, f64.Zero())
 			if mean {
 				sum = f64.Div(sum, count)
 			}
-			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
+			f64.Store(out.At(group, at, f64.Size), sum)
 		}
 	}
 	return f64.LeaveWith(!f64.Any(f64.Both(own, f64.NotFinite(unfinite))))
@@ -3529,10 +3535,11 @@ func whole_f64_f64_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 			} else if f64.Type == dtype.Float16 {
 				sum = f64.Mul(sum, f64.Splat(0x1p112))
 			}
+			sum = f64.Add(sum, f64.Zero())
 			if mean {
 				sum = f64.Div(sum, count)
 			}
-			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
+			f64.Store(out.At(group, at, f64.Size), sum)
 		}
 	}
 	return f64.LeaveWith(!f64.Any(f64.Both(own, f64.NotFinite(unfinite))))
@@ -4031,10 +4038,11 @@ func whole_f64_f64_Masked_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 			} else if f64.Type == dtype.Float16 {
 				sum = f64.Mul(sum, f64.Splat(0x1p112))
 			}
+			sum = f64.Add(sum, f64.Zero())
 			if mean {
 				sum = f64.Div(sum, count)
 			}
-			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
+			f64.Store(out.At(group, at, f64.Size), sum)
 		}
 	}
 	return f64.LeaveWith(!f64.Any(f64.Both(own, f64.NotFinite(unfinite))))
@@ -4533,10 +4541,11 @@ func whole_f16_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) (
 			} else if f16.Type == dtype.Float16 {
 				sum = f32.Mul(sum, f32.Splat(0x1p112))
 			}
+			sum = f32.Add(sum, f32.Zero())
 			if mean {
 				sum = f32.Div(sum, count)
 			}
-			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+			f32.Store(out.At(group, at, f32.Size), sum)
 		}
 	}
 	return f16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
@@ -5035,10 +5044,11 @@ func whole_f16_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 			} else if f16.Type == dtype.Float16 {
 				sum = f32.Mul(sum, f32.Splat(0x1p112))
 			}
+			sum = f32.Add(sum, f32.Zero())
 			if mean {
 				sum = f32.Div(sum, count)
 			}
-			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+			f32.Store(out.At(group, at, f32.Size), sum)
 		}
 	}
 	return f16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
@@ -5539,10 +5549,11 @@ func whole_f16_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean boo
 			} else if f16.Type == dtype.Float16 {
 				sum = f32.Mul(sum, f32.Splat(0x1p112))
 			}
+			sum = f32.Add(sum, f32.Zero())
 			if mean {
 				sum = f32.Div(sum, count)
 			}
-			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+			f32.Store(out.At(group, at, f32.Size), sum)
 		}
 	}
 	return f16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
@@ -6041,10 +6052,11 @@ func whole_bf16_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, mean bool) 
 			} else if bf16.Type == dtype.Float16 {
 				sum = f32.Mul(sum, f32.Splat(0x1p112))
 			}
+			sum = f32.Add(sum, f32.Zero())
 			if mean {
 				sum = f32.Div(sum, count)
 			}
-			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+			f32.Store(out.At(group, at, f32.Size), sum)
 		}
 	}
 	return bf16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
@@ -6543,10 +6555,11 @@ func whole_bf16_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, mean bool)
 			} else if bf16.Type == dtype.Float16 {
 				sum = f32.Mul(sum, f32.Splat(0x1p112))
 			}
+			sum = f32.Add(sum, f32.Zero())
 			if mean {
 				sum = f32.Div(sum, count)
 			}
-			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+			f32.Store(out.At(group, at, f32.Size), sum)
 		}
 	}
 	return bf16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
@@ -7047,10 +7060,11 @@ func whole_bf16_f32_CountedNaN_plain(t *kernel.Tile, out kernel.Results, mean bo
 			} else if bf16.Type == dtype.Float16 {
 				sum = f32.Mul(sum, f32.Splat(0x1p112))
 			}
+			sum = f32.Add(sum, f32.Zero())
 			if mean {
 				sum = f32.Div(sum, count)
 			}
-			f32.Store(out.At(group, at, f32.Size), f32.Add(sum, f32.Zero()))
+			f32.Store(out.At(group, at, f32.Size), sum)
 		}
 	}
 	return bf16.LeaveWith(!f32.Any(f32.Both(own, f32.NotFinite(unfinite))))
@@ -7549,10 +7563,11 @@ func whole_r64_f64_plain(t *kernel.Tile, out kernel.Results, mean bool) (sure bo
 			} else if r64.Type == dtype.Float16 {
 				sum = f64.Mul(sum, f64.Splat(0x1p112))
 			}
+			sum = f64.Add(sum, f64.Zero())
 			if mean {
 				sum = f64.Div(sum, count)
 			}
-			f64.Store(out.At(group, at, f64.Size), f64.Add(sum, f64.Zero()))
+			f64.Store(out.At(group, at, f64.Size), sum)
 		}
 	}
 	return r64.LeaveWith(!f64.Any(f64.Both(own, f64.NotFinite(unfinite))))

@@ -47,11 +47,12 @@ func whole(t *kernel.Tile, out kernel.Results, mean bool) (sure bool) {
 				} else if lane.Type == dtype.Float16 {
 					sum = term.Mul(sum, term.Splat(0x1p112))
 				}
+				// Adding zero gives a sum of negative zeros the sign that states give it.
+				sum = term.Add(sum, term.Zero())
 				if mean {
 					sum = term.Div(sum, count)
 				}
-				// Adding zero gives a sum of negative zeros the sign that states give it.
-				term.Store(out.At(group, at, term.Size), term.Add(sum, term.Zero()))
+				term.Store(out.At(group, at, term.Size), sum)
 			}
 		}
 	}
