@@ -54,6 +54,30 @@ def test_ctrl_c_stops_every_kind_of_call_and_the_next_one_is_right():
     assert run_fresh(script) == ""
 
 
+def test_ctrl_c_stops_a_call_that_has_only_where_to_read_out():
+    def script():
+        import os
+        import signal
+        import threading
+
+        out = np.zeros(1 << 23, np.complex64)
+        slow = np.broadcast_to(np.complex64(1.5 + 1j), out.shape)
+        nf.sum([1])
+
+        def interrupt_once_begun():
+            while out[0] == 0:
+                pass
+            os.kill(os.getpid(), signal.SIGINT)
+
+        threading.Thread(target=interrupt_once_begun).start()
+        try:
+            nf.power(slow, slow, where=np.broadcast_to(True, out.shape), out=out)
+        except KeyboardInterrupt:
+            print(out[-1])
+
+    assert run_fresh(script, NDFOLD_NUM_THREADS="1") == "0j"
+
+
 def test_ctrl_c_leaves_no_update_in_place_half_done():
     def script():
         import os

@@ -4,6 +4,7 @@
 package backend
 
 import (
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -42,3 +43,14 @@ func (c *Context) Err() error {
 }
 
 var errCancelled = fault.New(fault.Cancelled, "the call was cancelled")
+
+// Sort is slices.SortFunc for a list that a user can make long. It gives up if the call is cancelled.
+func Sort[T any](ctx *Context, list []T, compare func(a, b T) int) error {
+	slices.SortFunc(list, func(a, b T) int {
+		if ctx.Err() != nil {
+			return 0 // equal elements take linear time
+		}
+		return compare(a, b)
+	})
+	return ctx.Err()
+}

@@ -87,7 +87,9 @@ func (c *Call) evaluationNeedsShelter() bool {
 		if !sameElements(out, operand, &c.space.where) {
 			return true
 		}
-		c.Context.Cancel = nil // work left half done would spoil the input for a second try
+		if operand != &c.formula.kept { // which is only written back as it was
+			c.Context.Cancel = nil // work left half done would spoil the input for a second try
+		}
 	}
 	return false
 }

@@ -123,7 +123,7 @@ func (c *Call) parseQuantiles(chosen *method, whole float64) error {
 		return fault.New(fault.Type, "q must be real, not %s", c.Ranks.Type)
 	}
 	job := &c.selection.quantiles
-	job.Rules = job.Rules[:0]
+	job.Rules = slices.Grow(job.Rules[:0], c.Ranks.Size())
 	for i := range c.Ranks.Size() {
 		rule, q := chosen.rule, c.rankAt(i).Float()
 		if !(q >= 0 && q <= whole) {

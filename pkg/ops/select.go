@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"unsafe"
@@ -208,8 +209,6 @@ func (c *Call) parseKth() error {
 		}
 		job.Kth = append(job.Kth, (int(kth.Int())+length)%length)
 	}
-	slices.Sort(job.Kth)
-	job.Kth = slices.Compact(job.Kth)
 	return nil
 }
 
@@ -218,7 +217,10 @@ func runPartition(c *Call, device backend.Backend) error {
 		return nil
 	}
 	job := &c.selection.partition
-	job.In, job.Axes, job.Out = c.Input, c.axes, c.Out[0]
+	if err := backend.Sort(&c.Context, job.Kth, cmp.Compare); err != nil {
+		return err
+	}
+	job.In, job.Axes, job.Out, job.Kth = c.Input, c.axes, c.Out[0], slices.Compact(job.Kth)
 	if c.AllAxes {
 		job.Out.Shape, job.Out.Strides = c.Input.Shape, c.space.out[0][:len(c.Input.Shape)]
 		array.Pack(job.Out.Strides, job.Out.Shape, nil, job.Out.Type.Size())

@@ -125,6 +125,9 @@ func (w *worker) doSlices(b *batch) error {
 		if next := uintptr(s.data) + uintptr(step); w.batches.cached {
 			w.aim(next, 1, w.n*w.size, 0)
 		}
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
 		if w.masked {
 			w.absent = *(*int)(b.out[1])
 		}

@@ -3,7 +3,6 @@ package selection
 import (
 	"cmp"
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/ndfold/ndfold/pkg/backend"
@@ -19,25 +18,29 @@ type quantileTask struct {
 // Quantiles computes medians and quantiles.
 func (e *Engine) Quantiles(ctx *backend.Context, job *backend.QuantileJob) error {
 	c := e.openMasked(ctx, &job.In, job.Axes, false, &job.Out, &job.Absent)
-	t := c.wishQuantiles(job.Rules, job.OutStep, job.SkipNaN)
-	c.considerNetwork(c.valueForm(), len(t.rules) > 1 || c.across())
-	return c.run(t, false)
+	if err := c.wishQuantiles(job.Rules, job.OutStep, job.SkipNaN); err != nil {
+		return err
+	}
+	c.considerNetwork(c.valueForm(), len(job.Rules) > 1 || c.across())
+	return c.run(&c.quantiles, false)
 }
 
-func (c *call) wishQuantiles(rules []backend.RankRule, outStep int, skipNaN bool) *quantileTask {
+func (c *call) wishQuantiles(rules []backend.RankRule, outStep int, skipNaN bool) error {
 	t := &c.quantiles
-	t.rules, t.offsets = t.rules[:0], t.offsets[:0]
+	t.rules, t.offsets = resized(t.rules, len(rules)), resized(t.offsets, len(rules))
 	for i := range rules {
-		t.offsets = append(t.offsets, i)
+		t.offsets[i] = i
 	}
 	if len(rules) > 1 {
-		slices.SortFunc(t.offsets, func(a, b int) int { return cmp.Compare(rules[a].Q, rules[b].Q) })
+		if err := backend.Sort(c.ctx, t.offsets, func(a, b int) int { return cmp.Compare(rules[a].Q, rules[b].Q) }); err != nil {
+			return err
+		}
 	}
 	for i, rule := range t.offsets {
-		t.rules, t.offsets[i] = append(t.rules, rules[rule]), rule*outStep
+		t.rules[i], t.offsets[i] = rules[rule], rule*outStep
 	}
 	c.wish = wish{rules: t.rules, poisoned: !skipNaN}
-	return t
+	return nil
 }
 
 func (t *quantileTask) slice(w *worker, s *slice, out [2]unsafe.Pointer) error {
@@ -94,11 +97,13 @@ func (t *quantileTask) lanes(w *worker, b *batch) error {
 		return err
 	}
 	if gappy != nil {
-		t.finishGappy(w, b, gappy)
-		return nil
+		return t.finishGappy(w, b, gappy)
 	}
 	ranks := w.locate(0)
 	for i := range t.rules {
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
 		rank, weight := ranks[w.places.slots[i]], w.places.weights[i]
 		if w.unload(w.writer, unsafe.Pointer(&w.piece.keys), keys, rank, b); weight > 0 {
 			w.unload(w.reader, unsafe.Pointer(&w.piece.places), keys, rank+1, b)
@@ -113,11 +118,14 @@ func (t *quantileTask) lanes(w *worker, b *batch) error {
 }
 
 // finishGappy reads the quantiles of a sorted block in which each slice has its own count.
-func (t *quantileTask) finishGappy(w *worker, b *batch, picked *picks) {
+func (t *quantileTask) finishGappy(w *worker, b *batch, picked *picks) error {
 	if w.masked {
 		w.countMasked(b, picked)
 	}
 	for i := range t.rules {
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
 		for nans := range picked.spots {
 			if nans == 0 || nans < w.n && (!w.wish.poisoned || w.masked) {
 				picked.spots[nans] = w.spotAt(t.rules[i].Locate(w.n - nans))
@@ -133,6 +141,7 @@ func (t *quantileTask) finishGappy(w *worker, b *batch, picked *picks) {
 		}
 		w.write(b, t.offsets[i])
 	}
+	return nil
 }
 
 // blend replaces the writer's tile with the values between it and the reader's, as float64.

@@ -55,6 +55,7 @@ func (w *worker) locateAmong(n, nans int) []int {
 	if valid == 0 || wish.poisoned && nans > 0 {
 		return nil
 	}
+	p.slots, p.weights = slices.Grow(p.slots, len(wish.rules)), slices.Grow(p.weights, len(wish.rules))
 	for _, k := range wish.kth {
 		if k < 0 {
 			k += n

@@ -97,10 +97,10 @@ func (e *Engine) tally(ctx *backend.Context, job *backend.Tally, in *array.View)
 		second = &job.Brackets
 	}
 	c := e.open(ctx, in, job.Axes, false, &job.Out, second)
-	if len(job.Rules) > 0 {
-		c.wishQuantiles(job.Rules, job.OutStep, job.SkipNaN)
-	} else {
+	if len(job.Rules) == 0 {
 		c.wish = wish{kth: []int{job.N}, reverse: job.Reverse}
+	} else if err := c.wishQuantiles(job.Rules, job.OutStep, job.SkipNaN); err != nil {
+		return err
 	}
 	return c.run(tallyTask{job}, false)
 }
