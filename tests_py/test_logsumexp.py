@@ -66,6 +66,9 @@ def test_a_small_rest_keeps_its_digits(nf, dtype):
         nf.logsumexp(np.array([-40, 0, -41], dtype)), np.dtype(dtype).type(np.exp(-40) + np.exp(-41)), 4
     )
     assert_near(nf.logsumexp(np.array([0, 0, -40], dtype)), np.dtype(dtype).type(np.log(2)), 2)
+    mixed = np.tile(np.array([5, 7], dtype), (150_000, 1))  # more slices than one batch
+    mixed[-1] = 0, -40
+    assert_near(nf.logsumexp(mixed, 1)[-2:], np.array([np.logaddexp(5, 7), np.exp(-40)], dtype), 4)
 
 
 def test_empty_slices_and_scalars(nf):

@@ -3,6 +3,7 @@ package ops
 import (
 	"math"
 
+	"github.com/ndfold/ndfold/pkg/array"
 	"github.com/ndfold/ndfold/pkg/backend"
 	"github.com/ndfold/ndfold/pkg/dtype"
 	"github.com/ndfold/ndfold/pkg/fault"
@@ -27,7 +28,7 @@ func describeLogSumExp(c *Call) error {
 	return nil
 }
 
-// logSumExp is a recipe of up to three reductions.
+// logSumExp is a recipe of a few reductions.
 type logSumExp struct{ *recipe }
 
 func runLogSumExp(c *Call, device backend.Backend) error {
@@ -49,9 +50,25 @@ func runLogSumExp(c *Call, device backend.Backend) error {
 	return l.run()
 }
 
-// buildReal keeps the greatest elements out of the sum, so that log1p can keep the digits of a small rest.
+// buildReal takes two passes, and two more only if some slice's result is too near zero for that.
+// A GPU would have to wait to know, and so always keeps the digits.
 func (l logSumExp) buildReal(x int, work dtype.Type) int {
-	peak, one := l.fold(backend.Max, x, work), l.number(1)
+	peak, zero, two := l.fold(backend.Max, x, work), l.number(0), l.number(2)
+	if l.Input.Device != array.CPU {
+		return l.keepingDigits(x, peak, work)
+	}
+	sum := l.fold(backend.Sum, l.apply(exp, l.apply(subtract, x, peak)), work)
+	isFinite := l.apply(equal, l.apply(multiply, peak, zero), zero)
+	quick := l.apply(where, isFinite, l.apply(add, peak, l.apply(log, sum)), peak)
+	nearZero := l.apply(logicalAnd, l.apply(less, sum, two), l.apply(less, l.apply(multiply, peak, peak), two))
+	var careful int
+	l.onlyIf(nearZero, func() { careful = l.keepingDigits(x, peak, work) })
+	return l.apply(where, nearZero, careful, quick)
+}
+
+// keepingDigits leaves the greatest elements out of the sum, so that log1p can keep the digits of a small rest.
+func (l logSumExp) keepingDigits(x, peak int, work dtype.Type) int {
+	one := l.number(1)
 	ties := l.fold(backend.CountNonzero, l.apply(equal, x, peak), dtype.Int64)
 	below := l.apply(where, l.apply(less, x, peak), l.apply(exp, l.apply(subtract, x, peak)), l.number(0))
 	rest := l.apply(add, l.fold(backend.Sum, below, work), l.apply(subtract, ties, one))

@@ -78,6 +78,22 @@ func (r *recipe) apply(f expr.Function, terms ...int) int {
 
 func (r *recipe) then(step func() error) { r.steps = append(r.steps, step) }
 
+// onlyIf makes the steps that add adds run only on a batch where a term is true for some slice.
+func (r *recipe) onlyIf(term int, add func()) {
+	outer := r.steps
+	r.steps = nil
+	add()
+	inner := r.steps
+	r.steps = outer
+	r.then(func() error {
+		found, err := r.anywhere(term, r.keptShape(r.batch.Shape))
+		if !found || err != nil {
+			return err
+		}
+		return runSteps(inner)
+	})
+}
+
 // bind makes view the elements of a term in the batch.
 func (r *recipe) bind(view *array.View, term int) error {
 	f := &r.formula
@@ -229,7 +245,11 @@ func (r *recipe) runBatch(memory unsafe.Pointer, pitch int) error {
 	for i, v := range r.temporaries {
 		*v = perSlice(unsafe.Add(memory, i*pitch), v.Type, &r.batch, r.axes)
 	}
-	for _, step := range r.steps {
+	return runSteps(r.steps)
+}
+
+func runSteps(steps []func() error) error {
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return err
 		}

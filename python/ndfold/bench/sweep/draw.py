@@ -145,7 +145,7 @@ def _types_of(function: str) -> list[str]:
         if dtype_name.startswith("complex") and function in (*known.SELECTIONS, "logsumexp", "relu"):
             return False
         case = Case(function, dtype_name.replace("bfloat", "float"), (2,), 0)
-        case = replace(case, args=_arguments(Random(0), case))
+        case = replace(case, args=("array",) if function in known.BINARY else _arguments(Random(0), case))
         try:
             numpy_function(case)(*operands(case, np.ones(2, case.dtype)))
         except TypeError:
