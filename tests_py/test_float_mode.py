@@ -2,8 +2,10 @@
 
 import platform
 
+import numpy as np
 import pytest
 
+import ndfold as nf
 from fresh import run_fresh
 
 pytestmark = [
