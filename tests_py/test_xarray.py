@@ -167,13 +167,15 @@ def test_coordinates_of_extremes(held, name):
     x = field("f4", "ties")
     for array, dim, options in [
         (x, "time", {}),
-        (x, "time", {"skipna": False, "keep_attrs": False}),
+        (x, "time", {"skipna": False}),
         (x.where(x.time != TIMES[3]), "y", {"fill_value": -1}),
         (x.where(x.time != TIMES[3]), "y", {}),
         (field("i2"), "x", {}),
         (dataset()[["heat", "count"]], "time", {}),
     ]:
-        agree(held, array, name, dim, **options)
+        agree(held, array, name, dim, keep_attrs=False, **options)
+    # Before 2026.12, xarray gave these labels the attributes of the data.
+    assert getattr(held(x).nf, name)("time", keep_attrs=True).attrs == x.time.attrs == {"axis": "T"}
     found = getattr(held(x).nf, name)(["time", "y"])
     flat = getattr(x.stack(both=["time", "y"]), "arg" + name[3:])("both")
     np.testing.assert_array_equal(found["time"], TIMES[flat.values // 3])
