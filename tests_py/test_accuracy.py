@@ -1,8 +1,7 @@
 """The promised error bounds, on data chosen to break them."""
 
-from fractions import Fraction
-
 import itertools
+from fractions import Fraction
 
 import ml_dtypes
 import numpy as np

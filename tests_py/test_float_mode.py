@@ -1,4 +1,4 @@
-"""Results do not depend on the floating-point mode that the host has set, as torch.set_flush_denormal does."""
+"""Results do not depend on the floating-point mode that the host has set, as PyTorch can."""
 
 import platform
 

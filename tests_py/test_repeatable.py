@@ -50,6 +50,14 @@ def test_a_mean_that_underflows_keeps_its_sign_on_every_path(nf):
     assert np.signbit(nf.mean(a, 0)[1:]).all()
 
 
+def test_the_sign_of_a_zero_quantile_does_not_depend_on_what_follows_the_array(nf):
+    whole, seen = np.full((5, 64), -0.0, "f4"), set()
+    for beyond in (1, np.nan):
+        whole[:, 5:] = beyond
+        seen.add(bits(nf.quantile(whole[:, :5], 0.5, 0)))
+    assert len(seen) == 1
+
+
 @pytest.mark.parametrize("k", [5000, 30_000])
 def test_the_order_of_an_unsorted_top_k_does_not_depend_on_threads(nf, set_threads, k):
     a, seen = sample("f8", (8, 40_000)), set()

@@ -78,6 +78,24 @@ def test_ctrl_c_stops_a_call_that_has_only_where_to_read_out():
     assert run_fresh(script, NDFOLD_NUM_THREADS="1") == "0j"
 
 
+def test_ctrl_c_stops_a_small_input_with_many_ranks():
+    def script():
+        import os
+        import signal
+        import threading
+
+        q = np.random.default_rng(0).random(2_000_000)
+        out = np.zeros(len(q))
+        nf.sum([1])
+        try:
+            threading.Timer(0.02, os.kill, [os.getpid(), signal.SIGINT]).start()
+            nf.quantile(np.ones(9), q, out=out)
+        except KeyboardInterrupt:
+            print(out.any())
+
+    assert run_fresh(script) == "False"
+
+
 def test_ctrl_c_leaves_no_update_in_place_half_done():
     def script():
         import os

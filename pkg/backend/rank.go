@@ -76,9 +76,9 @@ func (r *RankRule) Blend(low, high, weight float64) float64 {
 	case r.Rounding == RoundMean:
 		value = (low + high) * 0.5
 	case weight < 0.5:
-		value = low + float64((high-low)*weight)
+		value = low - float64((low-high)*weight) // a subtraction leaves -0.0 as it is
 	default:
-		value = high - float64((high-low)*(1-weight))
+		value = high + float64((low-high)*(1-weight))
 	}
 	switch {
 	case math.Abs(value) <= math.MaxFloat64:

@@ -22,8 +22,9 @@ static int64_t size_of(const ndfold_array *array) {
 
 // The size by which a call is treated. Steps, many ranks and a large k make a short input last as long as a long one.
 static int64_t effective_size(const ndfold_request *request, int64_t elements) {
-    int64_t weight = STEP_WEIGHT * (request->step_count + (request->n > LARGE_ELEMENTS)) + size_of(request->ranks);
-    bool lasts = Py_MIN(elements, LONG_ELEMENTS) * Py_MIN(weight, MOST_WEIGHT) >= LONG_ELEMENTS;
+    int64_t ranks = size_of(request->ranks);
+    int64_t weight = STEP_WEIGHT * (request->step_count + (request->n > LARGE_ELEMENTS)) + ranks;
+    bool lasts = ranks >= LARGE_ELEMENTS || Py_MIN(elements, LONG_ELEMENTS) * Py_MIN(weight, MOST_WEIGHT) >= LONG_ELEMENTS;
     return lasts ? Py_MAX(elements, LONG_ELEMENTS) : elements;
 }
 

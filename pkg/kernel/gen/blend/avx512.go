@@ -20,8 +20,8 @@ func blend_f64_avx512(dst, lows, highs, weights unsafe.Pointer, n, weightStep in
 		low, high := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(lows, at))), archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(highs, at)))
 		value := low.Add(high).Mul(half)
 		if !mean {
-			weight, gap := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(weights, at*weightStep))), high.Sub(low)
-			fromLow, fromHigh := low.Add(gap.Mul(weight)), high.Sub(gap.Mul(one.Sub(weight)))
+			weight, gap := archsimd.LoadFloat64x8Array((*[f64.Lanes]f64.Elem)(unsafe.Add(weights, at*weightStep))), low.Sub(high)
+			fromLow, fromHigh := low.Sub(gap.Mul(weight)), high.Add(gap.Mul(one.Sub(weight)))
 			value = fromLow.IfElse(half.Greater(weight), fromHigh)
 		}
 		value.StoreArray((*[f64.Lanes]f64.Elem)(unsafe.Add(dst, at)))

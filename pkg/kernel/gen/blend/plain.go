@@ -17,8 +17,8 @@ func blend_f64_plain(dst, lows, highs, weights unsafe.Pointer, n, weightStep int
 		low, high := f64.Load(unsafe.Add(lows, at)), f64.Load(unsafe.Add(highs, at))
 		value := f64.Mul(f64.Add(low, high), half)
 		if !mean {
-			weight, gap := f64.Load(unsafe.Add(weights, at*weightStep)), f64.Sub(high, low)
-			fromLow, fromHigh := f64.Add(low, f64.Mul(gap, weight)), f64.Sub(high, f64.Mul(gap, f64.Sub(one, weight)))
+			weight, gap := f64.Load(unsafe.Add(weights, at*weightStep)), f64.Sub(low, high)
+			fromLow, fromHigh := f64.Sub(low, f64.Mul(gap, weight)), f64.Add(high, f64.Mul(gap, f64.Sub(one, weight)))
 			value = f64.Select(f64.Greater(half, weight), fromLow, fromHigh)
 		}
 		f64.Store(unsafe.Add(dst, at), value)

@@ -19,8 +19,8 @@ func blend(dst, lows, highs, weights unsafe.Pointer, n, weightStep int, mean boo
 		low, high := lane.Load(unsafe.Add(lows, at)), lane.Load(unsafe.Add(highs, at))
 		value := lane.Mul(lane.Add(low, high), half)
 		if !mean {
-			weight, gap := lane.Load(unsafe.Add(weights, at*weightStep)), lane.Sub(high, low)
-			fromLow, fromHigh := lane.Add(low, lane.Mul(gap, weight)), lane.Sub(high, lane.Mul(gap, lane.Sub(one, weight)))
+			weight, gap := lane.Load(unsafe.Add(weights, at*weightStep)), lane.Sub(low, high)
+			fromLow, fromHigh := lane.Sub(low, lane.Mul(gap, weight)), lane.Add(high, lane.Mul(gap, lane.Sub(one, weight)))
 			value = lane.Select(lane.Greater(half, weight), fromLow, fromHigh)
 		}
 		lane.Store(unsafe.Add(dst, at), value)
