@@ -1,13 +1,18 @@
 """Fused functions give what the same steps give one by one."""
 
+import collections
+import dataclasses
 import gc
 import itertools
+import pickle
 import sys
 import threading
 import types
 import weakref
 
+import cloudpickle
 import numpy as np
+import pandas as pd
 import pytest
 
 import ndfold
@@ -258,6 +263,74 @@ def test_from_several_threads_at_once(nf):
     assert not wrong
 
 
+@nf.fuse
+def energy(x):
+    return nf.sum(x * x)
+
+
+@pytest.mark.host_only
+def test_a_function_can_be_sent_to_another_process():
+    x, local = np.arange(3), nf.fuse(lambda x: nf.sum(x + 1))
+    assert (energy(x), local(x)) == (5, 6)
+    assert pickle.loads(pickle.dumps(energy)) is energy
+    assert pickle.loads(cloudpickle.dumps(local))(x) == 6
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Record:
+    doubled: object
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("kind", [Record, types.SimpleNamespace, collections.OrderedDict])
+def test_results_inside_records(kind):
+    fused = nf.fuse(lambda x: kind(doubled=nf.sum(2 * x)))
+    assert [fused(np.full(2, k)) for k in (1, 2)] == [kind(doubled=4), kind(doubled=8)]
+
+
+@pytest.mark.host_only
+def test_scalars_are_rebound_and_plus_copies():
+    def halved(x):
+        total = before = nf.sum(x)
+        total /= 2
+        return total, before, +x, np.size(x + 1), x[0].dtype
+
+    x = np.arange(4)
+    total, before, copy, *facts = nf.fuse(halved)(x)
+    assert (total, type(total), before, copy.tolist(), facts) == (
+        3,
+        np.float64,
+        6,
+        [0, 1, 2, 3],
+        [4, x.dtype],
+    )
+    assert not np.shares_memory(copy, x)
+
+
+@pytest.mark.host_only
+def test_masked_arrays_and_series_as_operands():
+    weights, x = np.ma.masked_equal([2, 0, 3], 0), pd.Series([1, 4, 9], index=[2, 1, 0])
+    assert nf.fuse(lambda y: y * weights + y[0])(x).tolist() == [3, None, 28]
+    assert nf.fuse(lambda y: x - y)(np.ones(3)).tolist() == [0, 3, 8]
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("make", [list, np.array])
+@pytest.mark.parametrize("n", [3, 50_000])
+def test_an_outside_array_may_change_only_once_its_expression_is_computed(make, n):
+    @nf.fuse
+    def rounds(x, reduce):
+        buffer, total = make([0] * n), 0
+        for k in (1, 2):
+            buffer[:] = [k] * n
+            total = total + reduce(x * buffer)
+        return total
+
+    assert rounds(np.ones(n), nf.sum) == 3 * n
+    with pytest.raises(TypeError, match="changed after a fused expression took it"):
+        rounds(np.ones(n), abs)
+
+
 def add_in_place(x):
     x += 1
 
@@ -276,6 +349,7 @@ REFUSED = [
     (TypeError, "'reshape' cannot be fused", lambda x: x.reshape(2, 3)),
     (TypeError, "values out of an array cannot be fused", lambda x: float(x.sum())),
     (TypeError, "values out of an array cannot be fused", lambda x: np.asarray(x)),
+    (TypeError, "a list of arrays cannot be fused", lambda x: ndfold.mean([x, x], 0)),
     (TypeError, "indexing by an array", lambda x: x[x > 0]),
     (TypeError, "indexing of an expression", lambda x: (x + 1)[1:]),
     (TypeError, "out of add cannot be fused", lambda x: ndfold.add(x, 1, out=np.empty(6))),

@@ -37,32 +37,45 @@ def fuse(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     >>> rmse(np.array([[1.0, 2.0], [0.0, 0.0]]), np.array([[1.0, 2.0], [3.0, -3.0]]))
     array([0., 3.])
     """
-    plans: dict[tuple[Any, ...], Plan] = {}
+    if not callable(function):
+        raise TypeError(f"fuse takes a function, not {type(function).__name__}")
+    plans = _Plans()
 
     @functools.wraps(function)
     def fused(*args: Any, **named: Any) -> Any:
-        if active.get():
-            return function(*args, **named)  # it becomes part of its caller
-        values = [*args, *named.values()]
-        key = (*[(v.dtype, v.shape) if type(v) is np.ndarray else _signature(v) for v in values], *named)
-        plan = plans.get(key)
-        if plan and plan.surroundings.unchanged():
-            return plan.replay(values)
-
-        surroundings = Surroundings(function)
-        with Trace(values) as trace:
-            given: Any = [Fused(trace.argument(i)) if _is_array(v) else v for i, v in enumerate(values)]
-            keywords: Any = dict(zip(named, given[len(args) :], strict=True))
-            returned = finish(function(*given[: len(args)], **keywords))
-            result, plan = trace.conclude(returned, surroundings)
-        if plan and surroundings.known and None not in key:
-            if len(plans) >= _MOST_PLANS:
-                plans.clear()
-            plans[key] = plan
-        return result
+        return _call(function, plans, args, named)
 
     fused.fuses = function  # type: ignore[attr-defined]
     return fused
+
+
+class _Plans(dict[tuple[Any, ...], Plan]):
+    """A function that Dask or joblib sends to another process leaves its plans behind."""
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Plans, ()
+
+
+def _call(function: Callable[..., Any], plans: _Plans, args: tuple[Any, ...], named: dict[str, Any]) -> Any:
+    if active.get():
+        return function(*args, **named)  # it becomes part of its caller
+    values = [*args, *named.values()]
+    key = (*[(v.dtype, v.shape) if type(v) is np.ndarray else _signature(v) for v in values], *named)
+    plan = plans.get(key)
+    if plan and plan.surroundings.unchanged():
+        return plan.replay(values)
+
+    surroundings = Surroundings(function)
+    with Trace(values) as trace:
+        given: Any = [Fused(trace.argument(i)) if _is_array(v) else v for i, v in enumerate(values)]
+        keywords: Any = dict(zip(named, given[len(args) :], strict=True))
+        returned = finish(function(*given[: len(args)], **keywords))
+        result, plan = trace.conclude(returned, surroundings)
+    if plan and surroundings.known and None not in key:
+        if len(plans) >= _MOST_PLANS:
+            plans.clear()
+        plans[key] = plan
+    return result
 
 
 def _is_array(value: Any) -> bool:

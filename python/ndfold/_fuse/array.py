@@ -1,7 +1,6 @@
 """What a fused function gets in place of each array."""
 
 import math
-import operator
 import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -37,7 +36,8 @@ _OPERATORS = {
 }
 _ONE_WAY_OPERATORS = {
     **{"lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal"},
-    **{"eq": "equal", "ne": "not_equal", "neg": "negative", "abs": "abs", "invert": "invert"},
+    **{"eq": "equal", "ne": "not_equal", "abs": "abs", "invert": "invert"},
+    **{"neg": "negative", "pos": "positive"},
 }
 _REFUSED_OPERATORS = {
     "floordiv": "//",
@@ -105,6 +105,8 @@ def intercept(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     """
     name = function.__name__
     fused = any(isinstance(value, Fused) for value in arguments.values())
+    if active.get() and any(map(_holds_fused, arguments.values())):
+        raise CannotFuseError("a list of arrays")
     if fused and (arguments.get("out") is not None):
         raise CannotFuseError(f"the out of {name}")
     if name not in OPERANDS:
@@ -126,6 +128,10 @@ def intercept(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     return Fused(step)
 
 
+def _holds_fused(value: Any) -> bool:
+    return type(value) in (list, tuple) and any(isinstance(item, Fused) for item in value)
+
+
 def _reduce(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     first, where = _term(arguments.pop("a")), arguments.get("where")
     mask = where.term if isinstance(where, Fused) and isinstance(where.term, Step) else None
@@ -143,6 +149,7 @@ class Fused:
 
     __slots__ = ("term",)
     __hash__ = None  # type: ignore[assignment]
+    __pandas_priority__ = 10_000  # so that a Series leaves `+` to it
 
     def __init__(self, term: Term) -> None:
         self.term = term
@@ -176,15 +183,12 @@ class Fused:
         for part in index if isinstance(index, tuple) else (index,):
             if not (part is None or part is ... or isinstance(part, slice | np.integer) or type(part) is int):
                 raise CannotFuseError("indexing by an array or a list")
-        return self._view("indexing", operator.getitem, index)
+        return self._view("indexing", _by_position, index)
 
     def _view(self, what: str, function: Callable[..., Any], how: Any) -> "Fused":
         if isinstance(self.term, Step):
             raise TypeError(f"{what} of an expression cannot be fused: apply it to the operands")
         return Fused(_trace().run(function, flatten(self.term), how))
-
-    def __pos__(self) -> "Fused":
-        return Fused(self.term)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in _METHODS:
@@ -199,6 +203,8 @@ class Fused:
         )
 
     def __array_function__(self, function: Callable[..., Any], types: Any, args: Any, options: Any) -> Any:
+        if function in (np.shape, np.ndim, np.size):
+            return function(np.broadcast_to(0, self.shape), *args[1:], **options)
         return _counterpart(function.__name__)(*args, **options)
 
     def __bool__(self) -> NoReturn:
@@ -207,13 +213,17 @@ class Fused:
     def _refuse_values(self, *args: Any, **options: Any) -> NoReturn:
         raise CannotFuseError("taking the values out of an array")
 
-    __array__ = __float__ = __int__ = __index__ = __complex__ = __iter__ = _refuse_values
+    __array__ = __float__ = __int__ = __index__ = __complex__ = __iter__ = __round__ = _refuse_values
 
     def __setitem__(self, index: Any, value: Any) -> NoReturn:
         raise CannotFuseError("assigning to elements")
 
     def __repr__(self) -> str:
         return f"<fused array of shape {self.shape} and dtype {self.dtype}>"
+
+
+def _by_position(array: Any, index: Any) -> Any:
+    return getattr(array, "iloc", array)[index]
 
 
 def _counterpart(name: str) -> Any:
@@ -225,6 +235,8 @@ def _counterpart(name: str) -> Any:
 
 def _update(name: str, array: Fused, other: Any) -> Fused:
     """Do `+=` and its kin as NumPy does: shape and dtype stay, and the array's other names see it."""
+    if array.shape == () and not (isinstance(array.term, Leaf) and _trace().is_argument(array.term)):
+        return _apply(name, array, other)  # NumPy's scalars are immutable
     if isinstance(array.term, Leaf):
         raise TypeError("a stored array cannot be changed in a fused function: write x = x + y")
     result, shape, dtype = _apply(name, array, other), array.shape, array.dtype

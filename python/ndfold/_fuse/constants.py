@@ -28,6 +28,7 @@ _IMPURE_NAMES = frozenset(
     }
 )
 _MISSING = object()
+_SAMPLE = 4096
 
 
 def key_of(value: Any) -> Any:
@@ -43,6 +44,15 @@ def key_of(value: Any) -> Any:
         keys = tuple(map(key_of, value if kind is tuple else (value.start, value.stop, value.step)))
         return None if None in keys else (kind, keys)
     return (kind, value) if _is_pure(value) else None
+
+
+def fingerprint(value: Any) -> Any:
+    """Return what shows a change in a list or an ndarray. Of a large array it reads only a sample."""
+    if isinstance(value, list):
+        return tuple(key_of(item) or fingerprint(item) for item in value)
+    if not isinstance(value, np.ndarray):
+        return None
+    return np.asarray(value).flat[:: value.size // _SAMPLE | 1].tobytes()
 
 
 def _is_pure(value: Any) -> bool:

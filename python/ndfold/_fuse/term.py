@@ -117,6 +117,8 @@ def shapes_within(root: Term) -> dict[Term, tuple[int, ...]]:
 
 
 def dtype_of(term: Term) -> np.dtype[Any]:
+    if isinstance(term, Leaf):
+        return numpy_dtype(np.asarray(_emptied(term.value)).dtype).newbyteorder("=")
     flat = flatten(term)
     return dtype_of_expression(flat.steps, [leaf.value for leaf in flat.leaves])
 
@@ -124,7 +126,7 @@ def dtype_of(term: Term) -> np.dtype[Any]:
 def dtype_of_expression(steps: bytes, operands: list[Any]) -> np.dtype[Any]:
     """Ask the core, by evaluating the steps on no elements."""
     emptied = tuple(map(_emptied, operands))
-    dtype: np.dtype[Any] = evaluate(_native.Expression((steps, emptied, 0)) if steps else emptied[0]).dtype
+    dtype: np.dtype[Any] = evaluate(_native.Expression((steps, emptied, 0))).dtype
     return dtype
 
 

@@ -1,10 +1,13 @@
 """The first call of a fused function: each reduction runs at once, and is noted for later calls to repeat."""
 
 import contextvars
+import copy
+import dataclasses
+import types
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
-from ndfold._fuse.constants import Surroundings, key_of
+from ndfold._fuse.constants import Surroundings, fingerprint, key_of
 from ndfold._fuse.term import Flat, Leaf
 from ndfold._native import Expression
 
@@ -49,11 +52,21 @@ class Slot(int):
 
 
 def rebuild(value: Any, convert: Callable[[Any], Any]) -> Any:
-    """Copy nested tuples, lists and dicts, converting what is in them."""
-    if type(value) is dict:
-        return {name: rebuild(part, convert) for name, part in value.items()}
+    """Copy nested tuples, lists, dicts, dataclasses and namespaces, converting what is in them."""
+    if isinstance(value, dict):
+        rebuilt: Any = copy.copy(value)
+        for name, part in value.items():
+            rebuilt[name] = rebuild(part, convert)
+        return rebuilt
     if isinstance(value, tuple) or type(value) is list:
         return getattr(type(value), "_make", type(value))([rebuild(part, convert) for part in value])
+    if type(value) is types.SimpleNamespace:
+        return types.SimpleNamespace(**rebuild(vars(value), convert))
+    if dataclasses.is_dataclass(type(value)):
+        rebuilt = copy.copy(value)
+        for field in dataclasses.fields(value):  # it may be frozen
+            object.__setattr__(rebuilt, field.name, rebuild(getattr(value, field.name), convert))
+        return rebuilt
     return convert(value)
 
 
@@ -63,6 +76,7 @@ class Trace:
         self._stages: list[Stage] = []
         self._constants: list[Any] = []
         self._leaves: dict[Any, Leaf] = {}
+        self._fingerprints: dict[Leaf, Any] = {}
         self._results = 0
         self._repeatable = True
 
@@ -72,6 +86,7 @@ class Trace:
 
     def __exit__(self, *error: object) -> None:
         active.reset(self._token)
+        self._fingerprints.clear()
         self._leaves.clear()  # they refer back to the trace, and would keep arrays alive
 
     def argument(self, index: int) -> Leaf:
@@ -79,10 +94,24 @@ class Trace:
 
     def outsider(self, value: Any) -> Leaf:
         """Return the leaf of a value that is no argument. One used many times counts as one operand."""
-        return self._leaves.setdefault(key_of(value) or id(value), Leaf(value))
+        if key := key_of(value):
+            return self._leaves.setdefault(key, Leaf(value))
+        seen = fingerprint(value)
+        leaf = self._leaves.setdefault((id(value), seen), Leaf(value))
+        self._fingerprints[leaf] = seen
+        return leaf
+
+    def is_argument(self, leaf: Leaf) -> bool:
+        return 0 <= leaf.slot < len(self._arguments)
 
     def run(self, function: Callable[..., Any], first: Flat, *args: Any, **options: Any) -> Any:
         """Call a function, some of whose options may be leaves, and return its results as leaves."""
+        for leaf in first.leaves:
+            if leaf in self._fingerprints and self._fingerprints[leaf] != fingerprint(leaf.value):
+                raise TypeError(
+                    "an array or a list changed after a fused expression took it, and before that was "
+                    "computed: give the expression a copy"
+                )
         computed = {name: value for name, value in options.items() if isinstance(value, Leaf)}
         fixed = {name: value for name, value in options.items() if name not in computed}
         result = function(
