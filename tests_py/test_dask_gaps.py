@@ -2,6 +2,7 @@
 
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 
 import ndfold as nf
@@ -52,3 +53,19 @@ def test_nothing_is_left_in_any_chunk():
     for function in (nf.sum, nf.argmax, nf.median):
         assert np.ma.is_masked(function(lazy).compute())
     assert nf.median(da.ma.masked_less(da.arange(6, chunks=2), 3)).compute() == 4
+    assert nf.median(lazy.reshape(2, 3)[:0], 0).compute().tolist() == [None] * 3
+
+
+@pytest.mark.parametrize("chunks", [2, -1])
+def test_chunks_that_masked_arithmetic_widened(chunks):
+    kelvin = da.from_array(np.ma.masked_equal(np.float32([274, 0, 276]), 0), chunks)
+    for function in (nf.mean, nf.median):
+        assert_same(function(kelvin - 273.0).compute(), np.float32(2))
+    assert_same(nf.max(kelvin.astype("i2") + 1).compute(), np.int16(277))
+    with pytest.raises(TypeError, match="declared as int16"):
+        nf.max(kelvin.astype("i2") * 1000).compute()
+
+
+def test_an_operand_in_memory_keeps_its_mask():
+    for other in ([1, np.ma.masked], pd.Series([1, None], dtype="Int64")):
+        assert nf.add(da.arange(2, chunks=1), other).compute().tolist() == [1, None]

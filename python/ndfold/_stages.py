@@ -46,6 +46,10 @@ class Call:
     def whole(self, a: Any, **more: Any) -> Any:
         return dispatch(self.function, {"a": a, **self.options, **more})
 
+    def alone(self, chunk: Any, **more: Any) -> Any:
+        """The result for one chunk by itself."""
+        return self.whole(self.as_declared(chunk), **more)
+
     def partial(self, chunk: Any, place: dict[int, tuple[int, int]], **operands: Any) -> Any:
         """`place` has the chunk's origin and the array's extent on each axis that indices count."""
         chunk = self.as_declared(chunk)
@@ -81,8 +85,12 @@ class Call:
             raise TypeError("a chunk is masked, but its array was not declared so: give it a masked meta")
         if np.can_cast(chunk.dtype, self.source, "equiv"):
             return chunk
-        if np.can_cast(chunk.dtype, self.source):
+        # Arithmetic with a Python number widens a masked array, though Dask declares that it does not.
+        if np.can_cast(chunk.dtype, self.source) or chunk.dtype.kind == self.source.kind == "f":
             return chunk.astype(self.source)
+        is_integer = chunk.dtype.kind in "iu" and self.source.kind in "iu"
+        if is_integer and np.ma.allequal(narrowed := chunk.astype(self.source), chunk):
+            return narrowed
         raise TypeError(f"a chunk is {chunk.dtype}, but its array was declared as {self.source}")
 
 

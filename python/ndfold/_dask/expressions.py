@@ -3,10 +3,10 @@
 import functools
 from typing import Any
 
-import numpy as np
-from dask.array.core import elemwise
+from dask.array.core import Array, elemwise
 
 from ndfold._fuse.term import STEP, dtype_of_expression, evaluate
+from ndfold._host import as_chunk, as_operand
 from ndfold._native import Expression
 
 
@@ -15,7 +15,8 @@ def lazy(expression: Any, out: Any = None, where: Any = True) -> Any:
     if out is not None:
         raise TypeError("a Dask array's result is lazy, so it cannot go to out")
     steps, operands, _ = expression
-    operands = [x if np.isscalar(x) or hasattr(x, "shape") else np.asanyarray(x) for x in operands]
+    operands = [x if isinstance(x, Array) else as_chunk(x) for x in operands]
+    where = where if isinstance(where, Array) else as_operand("where", where)
     dtype = dtype_of_expression(steps, operands)
     return elemwise(functools.partial(_on_chunks, steps), where, *operands, dtype=dtype)
 

@@ -78,7 +78,7 @@ class Job:
     def on_whole_slices(self) -> Blocks:
         graph = self.graph
         return {
-            index: graph.add("whole", index, self.call.whole, graph.chunk(index), **graph.operands_at(index))
+            index: graph.add("whole", index, self.call.alone, graph.chunk(index), **graph.operands_at(index))
             for index in graph.groups
         }
 

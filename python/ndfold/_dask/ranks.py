@@ -64,7 +64,8 @@ def partition(job: Job) -> Any:
 
 
 def _of_nothing(job: Job) -> Any:
-    return da.from_array(job.call.whole(np.broadcast_to(np.zeros((), job.a.dtype), job.a.shape)), chunks=-1)
+    zeros = np.broadcast_to(np.zeros((), job.a.dtype), job.a.shape)
+    return da.from_array(job.call.whole(np.ma.MaskedArray(zeros) if job.call.masked else zeros), chunks=-1)
 
 
 def _choose_digit(job: Job) -> int | None:

@@ -21,7 +21,7 @@ def logsumexp(job: Job) -> Any:
     """It has no states, and needs none: the result for a slice is that for the results of its parts."""
     graph, results = job.graph, {}
     for group, indices in graph.groups.items():
-        parts = [graph.add("partial", i, job.call.whole, graph.chunk(i), keepdims=True) for i in indices]
+        parts = [graph.add("partial", i, job.call.alone, graph.chunk(i), keepdims=True) for i in indices]
         last = graph.tree("merge", group, parts, job.example.itemsize, job.call.again, keepdims=True)
         results[group] = graph.add("finish", group, job.call.again, last)
     return job.reduced(results)

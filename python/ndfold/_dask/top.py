@@ -45,9 +45,7 @@ def _merge(job: Job, axis: int, k: int) -> Blocks:
 
 
 def _best_in(chunk: Array, origin: int, call: Call) -> TopK:
-    values, indices = call.whole(
-        call.as_declared(chunk), k=min(call.options["k"], chunk.shape[call.axes[0]]), sorted=True
-    )
+    values, indices = call.alone(chunk, k=min(call.options["k"], chunk.shape[call.axes[0]]), sorted=True)
     indices += origin
     return TopK(values, indices)
 
