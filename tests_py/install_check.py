@@ -14,7 +14,7 @@ from fresh import ROOT, run
 
 # The oldest NumPy that has wheels for each Python.
 OLDEST_NUMPY = {"3.11": "2.0", "3.12": "2.0", "3.13": "2.1"}
-TESTS = ["test_known_values.py", "test_masked.py", "test_times.py", "test_reference.py"]
+TESTS = ["test_known_values.py", "test_masked.py", "test_times.py", "test_manual.py"]
 REPORT = (
     "import ndfold as nf, numpy as np; print(nf.info()['isa'], 'NumPy', np.__version__, nf.median([1, 9, 2]))"
 )

@@ -97,6 +97,28 @@ def test_pandas(tmp_path):
         nf.max(nullable.day.astype("string"))
 
 
+def test_arrow_columns():
+    pa = pytest.importorskip("pyarrow")
+    assert nf.max(pd.Series([None, 2**53 + 1], dtype="int64[pyarrow]")) == 2**53 + 1
+    assert (nf.nansum(pa.array([1.0, None])), nf.sum(pa.array([True, True]))) == (1, 2)
+    for dtype in (pa.timestamp("s", "UTC"), pa.date32()):
+        with pytest.raises(TypeError, match=r"its dtype is .*\[pyarrow\]"):
+            nf.max(pd.Series([None], dtype=pd.ArrowDtype(dtype)))
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        (pd.Series(pd.date_range("2020", periods=2, tz="UTC")), r"Series.*datetime64\[.*UTC\]"),
+        (pd.DataFrame({"a": [1], "b": [True]}), "columns are bool, int64"),
+        ((n for n in range(3)), "generator.*not as an array"),
+    ],
+)
+def test_what_numpy_reads_as_objects_is_named(value, cause):
+    with pytest.raises(TypeError, match=cause):
+        nf.max(value)
+
+
 def test_xarray_objects_are_plain_values():
     heat = xr.DataArray([[1.0, np.nan], [3.0, 5.0]])
     np.testing.assert_array_equal(nf.mean(heat, 0), [2, np.nan])

@@ -1,5 +1,7 @@
 """Masked elements are left out, and a result is masked exactly where nothing is left."""
 
+from collections import deque
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -179,7 +181,9 @@ def test_views_and_masks_of_any_layout():
 def test_lists_of_masked_arrays():
     assert nf.median(list(GRID), 0).tolist() == [2.5, 2, 5]
     assert nf.max([[GRID[0]], [np.zeros(3)]], (0, 1)).tolist() == [1, 0, 5]
+    assert nf.median(deque(GRID), 0).tolist() == [2.5, 2, 5]
     assert nf.mean([1.0, np.ma.masked, 2.0]) == 1.5
+    assert int(nf.max([np.ma.masked, 2**53 + 1])) == 2**53 + 1
 
 
 def test_element_wise_functions_mask_as_np_ma_does():

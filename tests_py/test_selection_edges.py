@@ -127,3 +127,9 @@ def test_what_has_no_answer(nf):
             function(np.zeros(0), 0)
     with pytest.raises(TypeError, match="bool"):
         nf.quantile(np.ones(3, bool), 0.5)
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("axes", [[0, 1], range(2), np.arange(2)], ids=repr)
+def test_the_axes_of_a_median_may_be_any_sequence(nf, axes):
+    assert nf.median(np.arange(12).reshape(2, 3, 2), axes).tolist() == [5, 6]

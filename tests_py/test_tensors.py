@@ -1,9 +1,12 @@
 """Tensors in host memory are read in place, and results come back as the caller's type."""
 
+import sys
+
 import numpy as np
 import pytest
 
 import ndfold as nf
+from fresh import run
 from ndfold import _tensors
 
 pytestmark = pytest.mark.host_only
@@ -65,6 +68,7 @@ def test_pytorch_lazy_views_and_gradients():
         nf.sum(weights, dtype=torch.float64).dtype == nf.astype(weights, torch.float64).dtype == torch.float64
     )
     assert nf.mean([weights, weights]) == 1
+    assert (nf.sum(np.ones(2), dtype=torch.half).dtype, nf.dtype_info(torch.half).max) == ("f2", 65504)
     out = torch.zeros(2)
     assert nf.abs(torch.tensor([-1.0, 2.0]), out=out) is out
     assert (out.tolist(), out._version) == ([1, 2], 1)
@@ -84,6 +88,13 @@ def test_jax(name):
     assert (total.tolist(), best.indices.tolist(), best.values.dtype) == ([2**31, 4], [[0], [0]], a.dtype)
     with pytest.raises(TypeError, match="immutable"):
         nf.max(a, 1, total)
+    with pytest.raises(TypeError, match="under JAX's jit"):
+        jax.jit(nf.sum)(a)
+
+
+def test_bfloat16_by_name_before_its_module_is_imported():
+    script = "import numpy as np, ndfold as nf; print(nf.sum(np.ones(2), dtype='bfloat16').dtype)"
+    assert run(sys.executable, "-c", script).strip() == "bfloat16"
 
 
 def test_numpy_scalars_are_no_tensors():

@@ -11,7 +11,6 @@ import xarray as xr
 import ndfold as nf
 import ndfold.xarray
 from driver.arrays import sample
-from fresh import ROOT
 
 pytestmark = [pytest.mark.host_only, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
@@ -156,6 +155,7 @@ def test_indices(held, name):
         agree(held, x.fillna(0) if dim == ["y"] else x, name, dim)
     agree(held, x, name, "x", skipna=False, keep_attrs=False)
     agree(held, dataset()[["count"]], name, "time")
+    agree(held, x, name, axis=0)
     with pytest.raises(ValueError, match="All-NaN"):
         getattr(held(field()).nf, name)("time").compute()
     with pytest.raises(ValueError, match="cannot hold"):
@@ -182,6 +182,12 @@ def test_coordinates_of_extremes(held, name):
     np.testing.assert_array_equal(found["y"], x.y.values[flat.values % 3])
     with pytest.raises(KeyError, match="coordinate"):
         getattr(held(x).drop_vars("y").nf, name)("y")
+
+
+def test_the_coordinate_of_a_stacked_dimension(held):
+    x = field("i2").isel(time=0).drop_vars("area")
+    found = held(x.expand_dims("time")).stack(site=["y", "x"]).squeeze().nf.idxmax("site")
+    assert x.sel(dict(zip("yx", found.compute().item(), strict=True))) == x.max()
 
 
 def test_a_skipped_nan_is_never_the_extreme(held):
@@ -234,12 +240,6 @@ def test_attributes_are_dropped_on_request(call):
     with xr.set_options(keep_attrs=False):
         assert method(*call[1:], "time").attrs == {}
         assert method(*call[1:], "time", keep_attrs=True).attrs
-
-
-def test_the_examples_in_the_manual():
-    outcome = doctest.testfile(str(ROOT / "docs/dask-xarray.md"), module_relative=False)
-    assert outcome.attempted
-    assert not outcome.failed
 
 
 @pytest.mark.parametrize("name", [name for name in vars(ndfold.xarray.Accessor) if name[0] != "_"])

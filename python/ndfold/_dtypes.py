@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ndfold import _native
 from ndfold._binding import native
+from ndfold._tensors import numpy_dtype
 from ndfold._types import Array, Out, TensorDtype
 
 
@@ -23,15 +24,15 @@ def astype(a: ArrayLike, dtype: DTypeLike | TensorDtype, *, out: Out = None) -> 
     """
 
 
-def supported(dtype: DTypeLike) -> np.dtype[Any]:
+def supported(dtype: DTypeLike | TensorDtype) -> np.dtype[Any]:
     """Return one of the element types, in this machine's byte order, or raise."""
-    element = np.dtype(dtype)
+    element = numpy_dtype(dtype)
     if element.name not in _native.DTYPES:
         raise TypeError(f"ndfold does not support dtype {element}: it takes {', '.join(_native.DTYPES)}")
     return element if element.isnative else element.newbyteorder("=")
 
 
-def from_le_bytes(buffer: Any, dtype: DTypeLike) -> Array:
+def from_le_bytes(buffer: Any, dtype: DTypeLike | TensorDtype) -> Array:
     """View a buffer of little-endian elements as a 1-D array, without a copy.
 
     >>> nf.from_le_bytes(bytes([1, 0, 0, 1]), np.uint16)
@@ -52,7 +53,7 @@ class DtypeInfo(NamedTuple):
     eps: np.generic
 
 
-def dtype_info(dtype: DTypeLike) -> DtypeInfo:
+def dtype_info(dtype: DTypeLike | TensorDtype) -> DtypeInfo:
     """Return an element type's size, zero, one, limits and machine epsilon, which is 0 for integers and bool.
 
     >>> nf.dtype_info(np.int8).min, nf.dtype_info(np.complex64).eps

@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from collections import UserList, deque
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,15 @@ def as_operand(name: str, value: Any) -> Any:
 
 def as_term(value: Any) -> Any:
     """Convert an operand of an expression. A Python number stays one, since its type is weak."""
-    return value if type(value) in _PLAIN_ITEMS else read("an operand", value)
+    return value if type(value) in _PLAIN_ITEMS else read("operand", value)
+
+
+def as_chunk(value: Any) -> Any:
+    """As `as_term`, but an ordinary masked array where it has a mask, so that Dask can cut it."""
+    term = as_term(value)
+    if not isinstance(term, Masked):
+        return term
+    return np.ma.MaskedArray(term[0], np.ma.nomask if term[1] is None else term[1])
 
 
 def as_output(value: Any) -> Array:
@@ -60,7 +69,7 @@ def read(name: str, value: Any) -> Array | Masked:
         return value
     if type(value) in _PLAIN_ITEMS or isinstance(value, np.generic):
         return np.asarray(value)
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | deque | UserList):
         return _read_items(name, value)
     if _is_instance(value, "numpy.ma", "MaskedArray"):
         return _masked(as_array(name, np.ma.getdata(value)), np.ma.getmask(value))
@@ -68,14 +77,19 @@ def read(name: str, value: Any) -> Array | Masked:
     if overrides is np.ndarray.__array_function__:
         return np.asarray(value)
     if hasattr(value, "__dask_graph__") and value.__dask_graph__() is not None:
-        problem = "it is lazy, and may not fit in memory. Call .compute() first, or use ndfold.xarray's .nf"
+        problem = "it is lazy, and may not fit in memory. Call .compute() first"
+        problem += ", or use ndfold.xarray's .nf" if hasattr(value, "dims") else ""
     elif _tensors.is_tensor(value):
         return _tensors.view(value)
     elif overrides:
-        problem = "what it adds, such as units, would be lost. Pass np.asarray(...) for the bare values"
+        problem = "its units, mask or other extras would be lost. Pass np.asarray(...) for the bare values"
     else:
         return _read_container(name, value)
-    raise TypeError(f"ndfold cannot take a {type(value).__name__} for '{name}': {problem}")
+    raise _refusal(name, value, problem)
+
+
+def _refusal(name: str, value: Any, problem: str) -> TypeError:
+    return TypeError(f"ndfold cannot take this {type(value).__name__} for '{name}': {problem}")
 
 
 def _read_container(name: str, value: Any) -> Array | Masked:
@@ -89,9 +103,30 @@ def _read_container(name: str, value: Any) -> Array | Masked:
         column = getattr(value, "array", value)
         if hasattr(column, "_mask"):  # pandas has no public way to these two that does not copy
             return _masked(column._data, column._mask)
-        dtype = getattr(column.dtype, "numpy_dtype", object)
-        return _masked(column.to_numpy(dtype, na_value=np.zeros((), dtype)[()]), column.isna())
-    return read(name, np.asanyarray(value))  # a netCDF variable or a CCDData gives a masked array
+        if (dtype := _arrow_element(column.dtype)) is not None:
+            return _masked(column.to_numpy(dtype, na_value=np.zeros((), dtype)[()]), column.isna())
+    array = np.asanyarray(value)  # a netCDF variable or a CCDData gives a masked array
+    if array.dtype == object:
+        raise _refusal(name, value, f"NumPy reads it as dtype object{_why_objects(value)}")
+    return read(name, array)
+
+
+def _arrow_element(dtype: Any) -> Any:
+    """The dtype that holds all that the values of an Arrow-backed column mean, if one does."""
+    arrow = getattr(dtype, "pyarrow_dtype", None)
+    if arrow is None or getattr(arrow, "tz", None):
+        return None
+    return dtype.numpy_dtype if dtype.numpy_dtype.kind in "biufmM" and "date" not in str(arrow) else None
+
+
+def _why_objects(value: Any) -> str:
+    if _is_instance(value, "pandas", "DataFrame"):
+        return f", since its columns are {', '.join(sorted(set(map(str, value.dtypes))))}"
+    if hasattr(value, "toarray"):
+        return ", since it is sparse. Pass .toarray()"
+    return (
+        f", since its dtype is {value.dtype}" if hasattr(value, "dtype") else ", not as an array of numbers"
+    )
 
 
 def _read_items(name: str, items: Any) -> Array | Masked:
@@ -99,7 +134,10 @@ def _read_items(name: str, items: Any) -> Array | Masked:
         return np.asarray(items)
     arrays = [read(name, item) for item in items]
     parts = list(map(_parts, arrays))
-    values = np.asarray([part for part, _ in parts])
+    # The constant np.ma.masked is a float64, which must not widen the others.
+    holes = [_is_instance(item, "numpy.ma.core", "MaskedConstant") for item in items]
+    filler = np.zeros((), parts[holes.index(False) if False in holes else 0][0].dtype)
+    values = np.asarray([filler if hole else part for hole, (part, _) in zip(holes, parts, strict=True)])
     if Masked not in map(type, arrays):
         return values
     masks = [np.broadcast_to(False, part.shape) if mask is None else mask for part, mask in parts]

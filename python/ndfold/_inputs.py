@@ -16,7 +16,7 @@ _OPERANDS = ("a", "where", "mean", "initial", "q", "kth")
 
 def dispatch(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     """Call `function` with the arguments that the user gave, by name, once their arrays are plain ones."""
-    if "dtype" in arguments:
+    if arguments.get("dtype") is not None:
         arguments["dtype"] = _tensors.numpy_dtype(arguments["dtype"])
     if (result := _fuse.intercept(function, arguments)) is not NotImplemented:
         return result

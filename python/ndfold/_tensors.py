@@ -12,14 +12,17 @@ _DLPACK_HOST = (1, 3)  # ordinary and pinned memory
 
 
 def is_tensor(value: Any) -> bool:
-    return hasattr(type(value), "__dlpack__") and not isinstance(value, np.ndarray | np.generic)
+    # An Arrow array exports DLPack only if it holds plain numbers, and has no way to take a result back.
+    is_other = isinstance(value, np.ndarray | np.generic) or hasattr(type(value), "__arrow_c_array__")
+    return hasattr(type(value), "__dlpack__") and not is_other
 
 
-def numpy_dtype(dtype: Any) -> Any:
-    """Translate a dtype of PyTorch's or pandas', and leave any other as it is."""
-    if not _library(dtype, "torch", "dtype"):
-        return getattr(dtype, "numpy_dtype", dtype)
-    return dtype_named(str(dtype).removeprefix("torch."))
+def numpy_dtype(dtype: Any) -> np.dtype[Any]:
+    """`np.dtype`, which also takes PyTorch's dtypes, pandas' and the name "bfloat16"."""
+    if isinstance(dtype, str) or _library(dtype, "torch", "dtype"):
+        return dtype_named(str(dtype).removeprefix("torch."))
+    element: np.dtype[Any] = np.dtype(getattr(dtype, "numpy_dtype", dtype))
+    return element
 
 
 def dtype_named(name: str) -> np.dtype[Any]:
@@ -32,6 +35,8 @@ def view(tensor: Any) -> Array:
         if tensor.dtype is torch.bfloat16:
             return np.asarray(tensor.view(torch.int16).numpy().view(numpy_dtype(torch.bfloat16)))
         return np.asarray(tensor.numpy())
+    if _library(tensor, "jax.core", "Tracer"):
+        raise TypeError("ndfold needs an array's values, which it lacks under JAX's jit, grad and vmap")
     if tensor.__dlpack_device__()[0] not in _DLPACK_HOST:
         raise TypeError(
             f"this {type(tensor).__name__} is not in host memory, and ndfold moves nothing unasked"

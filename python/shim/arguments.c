@@ -134,10 +134,11 @@ static enum outcome take_axis(struct call *call, PyObject *value, const char *na
     return TAKEN;
 }
 
-// NumPy's medians and quantiles also take their axes as a list.
+// NumPy's medians and quantiles also take their axes as a list, a range or an array.
 static enum outcome take_axis_or_list(struct call *call, PyObject *value, const char *name) {
-    if (!PyList_CheckExact(value)) return take_axis(call, value, name);
-    PyObject *tuple = PyList_AsTuple(value);
+    bool is_array = PyArray_CheckExact(value) && PyArray_NDIM((PyArrayObject *)value) == 1;
+    if (!is_array && !PyList_CheckExact(value) && !PyRange_Check(value)) return take_axis(call, value, name);
+    PyObject *tuple = PySequence_Tuple(value);
     enum outcome outcome = tuple ? take_axis(call, tuple, name) : FAILED;
     Py_XDECREF(tuple);
     return outcome;
@@ -146,7 +147,10 @@ static enum outcome take_axis_or_list(struct call *call, PyObject *value, const 
 static enum outcome take_dtype(struct call *call, PyObject *value, const char *name) {
     if (value == Py_None) return TAKEN;
     PyArray_Descr *descriptor;
-    if (!PyArray_DescrConverter(value, &descriptor)) return FAILED;
+    if (!PyArray_DescrConverter(value, &descriptor)) { // Python knows other libraries' dtypes, or raises
+        PyErr_Clear();
+        return NOT_AN_ARRAY;
+    }
     if (PyDataType_ISBYTESWAPPED(descriptor)) {
         PyErr_Format(PyExc_TypeError, "dtype must be in this machine's byte order, which %S is not", descriptor);
     } else {

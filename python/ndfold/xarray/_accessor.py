@@ -124,21 +124,25 @@ class Accessor:
         """
         return self._reduce("all", dim, keep_attrs, **kwargs)
 
-    def argmin(self, dim: Dims = None, *, skipna: Flag = None, keep_attrs: Flag = None) -> Any:
+    def argmin(
+        self, dim: Dims = None, *, axis: int | None = None, skipna: Flag = None, keep_attrs: Flag = None
+    ) -> Any:
         """The index of the first least value; for a list of dimensions, a dict with the index on each.
 
         >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.argmin("x").item()
         2
         """
-        return self._index("argmin", dim, skipna, keep_attrs)
+        return self._index("argmin", dim, axis, skipna, keep_attrs)
 
-    def argmax(self, dim: Dims = None, *, skipna: Flag = None, keep_attrs: Flag = None) -> Any:
+    def argmax(
+        self, dim: Dims = None, *, axis: int | None = None, skipna: Flag = None, keep_attrs: Flag = None
+    ) -> Any:
         """The index of the first greatest value; for a list of dimensions, a dict with the index on each.
 
         >>> xr.DataArray([3.0, np.nan, 1.0, 8.0], dims="x").nf.argmax("x").item()
         3
         """
-        return self._index("argmax", dim, skipna, keep_attrs)
+        return self._index("argmax", dim, axis, skipna, keep_attrs)
 
     def idxmin(
         self, dim: Dims = None, *, skipna: Flag = None, fill_value: Any = NA, keep_attrs: Flag = None
@@ -279,10 +283,12 @@ class Accessor:
 
     def _reduce(self, name: str, dim: Dims, keep_attrs: Flag, **options: Any) -> Any:
         if isinstance(self._labelled, xr.Dataset):
-            options["numeric_only"] = name in ("sum", "prod", "mean", "var", "std", "median")
+            options.setdefault("numeric_only", name in ("sum", "prod", "mean", "var", "std", "median"))
         return self._labelled.reduce(_data.reduce, dim, keep_attrs=keep_attrs, name=name, **options)
 
-    def _index(self, name: str, dim: Dims, skipna: Flag, keep_attrs: Flag) -> Any:
+    def _index(self, name: str, dim: Dims, axis: int | None, skipna: Flag, keep_attrs: Flag) -> Any:
+        if axis is not None:
+            return self._reduce(name, dim, keep_attrs, skipna=skipna, axis=axis)
         if not _labels.is_several(dim):
             return self._reduce(name, dim, keep_attrs, skipna=skipna)
         self._refuse_dataset(name)

@@ -84,4 +84,4 @@ def labels_of_extremes(
 
 
 def _take(indices: Any, values: Any) -> Any:
-    return np.asarray(values[indices], values.dtype)
+    return values[np.ravel(indices)].reshape(np.shape(indices))  # a MultiIndex's labels are tuples
