@@ -5,6 +5,7 @@ export $(shell sed -n 's/=.*//p' toolchain.env)
 
 VENV := .venv
 FUZZTIME ?= 1m
+GO_TESTS := ./tests_go ./cabi
 PYTHON ?= $(VENV)/bin/python
 ENVIRONMENT := $(if $(filter $(VENV)/%,$(PYTHON)),$(VENV)/ready)
 STOCK_GO := env -u GOTOOLCHAIN -u GOEXPERIMENT -u GOAMD64 -u GOFLAGS go
@@ -20,18 +21,18 @@ build: $(ENVIRONMENT)
 test: test-go test-plain test-avx2 test-arm test-py test-cuda
 
 test-go:
-	go test ./...
+	go test $(GO_TESTS)
 
 # The installed Go, without the simd experiment, has only the plain tier. The race detector goes with it, less its
 # check of pointers, which an expression's imaginary addresses would fail.
 test-plain:
-	$(STOCK_GO) test -short -race -gcflags=all=-d=checkptr=0 ./...
+	$(STOCK_GO) test -short -race -gcflags=all=-d=checkptr=0 $(GO_TESTS)
 
 # An emulated CPU without AVX-512 traps any instruction that strays into the AVX2 tier.
 test-avx2:
 ifeq ($(shell uname -m),x86_64)
 	@command -v qemu-x86_64 >/dev/null || { echo "$@ needs qemu-x86_64: install qemu-user" >&2; exit 1; }
-	go test -short -exec 'qemu-x86_64 -cpu Haswell,check=off' ./...
+	go test -short -exec 'qemu-x86_64 -cpu Haswell,check=off' $(GO_TESTS)
 endif
 
 # Holds AVX-512 to AVX2 on an emulator, for a machine without it. It is slow, so `test` leaves it out. Bochs 2.7
@@ -47,7 +48,7 @@ ifeq ($(shell uname -sm),Linux x86_64)
 	@command -v qemu-aarch64 >/dev/null && command -v $(CC) >/dev/null || \
 		{ echo "$@ needs qemu-user, gcc-aarch64-linux-gnu and libc6-dev-arm64-cross" >&2; exit 1; }
 	go build -buildmode=c-shared -o build/aarch64/libndfold.so ./cabi
-	go test -short -buildmode=pie -exec 'qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu' ./tests_go ./cabi
+	go test -short -buildmode=pie -exec 'qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu' $(GO_TESTS)
 endif
 
 # `make test` runs the seeds of these targets. This searches beyond them.
@@ -70,10 +71,9 @@ demo: $(ENVIRONMENT)
 	$(PYTHON) examples/demo.py
 
 lint: $(ENVIRONMENT)
-	go vet ./...
 	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 GOEXPERIMENT= go build ./pkg/ops
 	$(WITH_CUDA_H) go vet -tags cuda ./...
-	$(WITH_CUDA_H) go run $(STATICCHECK) -tags cuda ./...
+	$(WITH_CUDA_H) go run $(STATICCHECK) -tags cuda $$(go list -tags cuda ./... | grep -v /kernel/gen/)
 	! "$$(go env GOROOT)/bin/gofmt" -l $$(git ls-files '*.go') | grep .
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check

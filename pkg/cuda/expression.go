@@ -171,9 +171,9 @@ func (f *formula) arguments(e *array.Expression, lengths []int, count int) []uin
 
 // evaluationParams is the twin of Evaluation in kernels/evaluate.cu, after the expression's arguments.
 type evaluationParams struct {
-	position int64
-	output   device.Ptr
-	count    int64
+	_      int64 // the position, which starts at 0
+	output device.Ptr
+	count  int64
 }
 
 // evaluateDense stores an expression in an aligned array that has its type and layout.
