@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import sys
 from dataclasses import replace
 from random import Random
 
@@ -79,6 +80,30 @@ def test_the_sweep_draws_every_array_function_and_can_read_its_names():
 def test_a_sweep_finds_right_answers(capsys):
     assert command.main(["--sweep", "40", "--peers", "numpy", "--max-mb", "0.1"]) == 0
     assert "sweep: 40 cases" in capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_sweep_without_xarray_leaves_its_cases_out(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "xarray", None)
+    assert command.main(["--sweep", "1", "--match", "xarray", "--peers", "numpy"]) == 0
+    assert "sweep: 0 cases" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--peers nunpy", "invalid choice"),
+        ("--match (", "missing"),
+        ("--load absent.json", "no file"),
+        ("--json absent/run.json", "no folder"),
+        ("--chart leads.svg", r"ndfold[bench]"),
+    ],
+)
+def test_a_bad_option_is_refused_before_the_run(monkeypatch, capsys, words, cause):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(SystemExit):
+        command.main(words.split())
+    assert cause in capsys.readouterr().err.partition("error:")[2]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import importlib.util
 import itertools
 import os
 import re
@@ -47,7 +48,28 @@ FAMILIES = {
     for family in module.FAMILIES
 }
 _DRAWS_FOR_A_MATCH = 1000
+_PEERS = sorted({peer.name for family in FAMILIES.values() for peer in family.peers})
 _MACHINE = "ndfold {version} with {isa} and {threads} threads, on {on}"
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r}: {error}") from None
+
+
+def _saved_file(text: str) -> Path:
+    if not Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"there is no file {text}")
+    return Path(text)
+
+
+def _new_file(text: str) -> Path:
+    """A missing folder should show before the run, not after."""
+    if not Path(text).parent.is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {Path(text).parent}")
+    return Path(text)
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -60,15 +82,20 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--sweep", type=int, nargs="?", const=2000, metavar="N", help="N random cases instead of the families"
     )
     add("--case", type=sweep.parse, nargs="+", default=[], metavar="NAME", help="sweep only these cases")
-    add("--retry", type=Path, metavar="FILE", help="sweep only the misses and wrong answers of a --json file")
-    add("--peers", nargs="+", metavar="NAME", help="only these peers, such as numpy")
-    add("--match", type=re.compile, default="", metavar="REGEX", help="only cases so named")
+    add(
+        "--retry",
+        type=_saved_file,
+        metavar="FILE",
+        help="sweep only the misses and wrong answers of a --json file",
+    )
+    add("--peers", nargs="+", choices=_PEERS, help="only these peers")
+    add("--match", type=_pattern, default="", metavar="REGEX", help="only cases so named")
     add("--cases", type=int, metavar="N", help="at most N cases of each family")
     add("--max-mb", type=float, default=float("inf"), help="leave out larger inputs")
-    add("--json", type=Path, metavar="FILE", help="save the results")
+    add("--json", type=_new_file, metavar="FILE", help="save the results")
     add(
         "--peers-from",
-        type=Path,
+        type=_saved_file,
         nargs="+",
         default=[],
         metavar="FILE",
@@ -76,10 +103,21 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     )
     add("--no-check", action="store_true", help="skip the reference answers, when tuning")
     add("--progress", action="store_true", help="show a progress bar, with tqdm")
-    add("--chart", type=Path, metavar="FILE", help="draw the leads, with Matplotlib, as .png, .svg or .pdf")
+    add(
+        "--chart",
+        type=_new_file,
+        metavar="FILE",
+        help="draw the leads, with Matplotlib, as .png, .svg or .pdf",
+    )
     add("--chart-by", choices=["function", "family"], default="function", help="what a row of the chart is")
-    add("--load", type=Path, nargs="+", metavar="FILE", help="time nothing: chart earlier --json files")
-    return parser.parse_args(arguments)
+    add(
+        "--load", type=_saved_file, nargs="+", metavar="FILE", help="time nothing: chart earlier --json files"
+    )
+    options = parser.parse_args(arguments)
+    for option, module in {"progress": "tqdm", "chart": "matplotlib"}.items():
+        if getattr(options, option) and not importlib.util.find_spec(module):
+            parser.error(f'--{option} needs {module}: pip install "ndfold[bench]"')
+    return options
 
 
 def _wanted(case: Case, options: argparse.Namespace) -> bool:
@@ -106,7 +144,9 @@ def _families(options: argparse.Namespace) -> list[Family]:
 
     def drawn(rng: Random) -> list[Case]:
         tried = itertools.islice(sweep.draw(rng), options.sweep * _DRAWS_FOR_A_MATCH)
-        return list(itertools.islice((case for case in tried if _wanted(case, options)), options.sweep))
+        labelled = importlib.util.find_spec("xarray")
+        possible = (case for case in tried if labelled or "xarray" not in case.options)
+        return list(itertools.islice((case for case in possible if _wanted(case, options)), options.sweep))
 
     return [sweep.family(drawn)]
 
@@ -157,8 +197,6 @@ def _measure(options: argparse.Namespace) -> Results:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs the command line. The status is 1 if any answer of ndfold's was wrong."""
     options = _parse(arguments)
-    if options.chart:
-        load("matplotlib")  # so that its absence shows before the run, not after
     run = load_results(*options.load) if options.load else _measure(options)
     if options.json:
         run.save(options.json)
@@ -173,4 +211,8 @@ if __name__ == "__main__":
     if "KMP_BLOCKTIME" not in os.environ:
         os.execve(sys.executable, sys.orig_argv, os.environ | {"KMP_BLOCKTIME": "5"})
     warnings.simplefilter("ignore")  # the peers warn of all-NaN slices and of overflow
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except ModuleNotFoundError as error:
+        print(f"these cases need {error.name}, which is not installed", file=sys.stderr)
+        sys.exit(2)

@@ -156,6 +156,8 @@ def _ndfold(case: Case, array: Array) -> Iterator[Call]:
     try:
         call = _ndfold_call(case, array)
         call()
+    except ModuleNotFoundError:
+        raise
     except Exception as error:  # it counts as a wrong answer, and the sweep goes on
         print(f"ndfold fails on {case.name}: {error!r:.200}")
         call = type(None)
