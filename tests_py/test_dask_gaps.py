@@ -61,6 +61,7 @@ def test_chunks_that_masked_arithmetic_widened(chunks):
     kelvin = da.from_array(np.ma.masked_equal(np.float32([274, 0, 276]), 0), chunks)
     for function in (nf.mean, nf.median):
         assert_same(function(kelvin - 273.0).compute(), np.float32(2))
+    assert nf.ismax(kelvin - 273.1, ties="all").compute().tolist() == [False, False, True]
     assert_same(nf.max(kelvin.astype("i2") + 1).compute(), np.int16(277))
     with pytest.raises(TypeError, match="declared as int16"):
         nf.max(kelvin.astype("i2") * 1000).compute()

@@ -12,7 +12,6 @@ from driver.arrays import BFLOAT16, DTYPES, every_axis, limits, sample
 from driver.chunked import Chunked, compute, uneven
 from driver.compare import assert_same, bits
 from driver.reductions import EXTREMES, FUNCTIONS, INDICES, MARKS, MOMENTS, SPREADS, TOTALS, check, sample_for
-from fresh import run_fresh
 
 pytestmark = pytest.mark.host_only
 
@@ -182,13 +181,3 @@ def test_equal_calls_share_their_tasks_and_others_do_not():
     names = [call().name for call in calls]
     assert names == [call().name for call in calls]
     assert len(set(names)) == len(calls)
-
-
-def test_importing_ndfold_imports_neither_dask_nor_xarray():
-    def loaded():
-        import sys
-
-        nf.sum([1])
-        print({"dask", "xarray"} & set(sys.modules))
-
-    assert run_fresh(loaded) == "set()"

@@ -72,6 +72,8 @@ def test_pytorch_lazy_views_and_gradients():
     out = torch.zeros(2)
     assert nf.abs(torch.tensor([-1.0, 2.0]), out=out) is out
     assert (out.tolist(), out._version) == ([1, 2], 1)
+    with pytest.raises(TypeError, match="changed after"):
+        nf.fuse(lambda x: (x * out, out.zero_()))(np.ones(2))
     with pytest.raises(ValueError, match="gradient"):
         nf.abs(weights, out=weights)
     with pytest.raises(TypeError, match="meta"):

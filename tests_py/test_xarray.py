@@ -10,7 +10,7 @@ import xarray as xr
 
 import ndfold as nf
 import ndfold.xarray
-from driver.arrays import sample
+from driver.arrays import BFLOAT16, sample
 
 pytestmark = [pytest.mark.host_only, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
@@ -124,6 +124,7 @@ def test_further_arguments(held):
     for name in ("sum", "prod"):
         for x, options in [(field("f4"), {}), (field("i2"), {}), (field("i2"), {"skipna": True})]:
             agree(held, x, name, "y", min_count=3, **options)
+    assert held(field(BFLOAT16)).nf.sum("y", min_count=3).dtype == BFLOAT16
     agree(held, field(), "std", "time", ddof=1)
     agree(held, field("f4"), "mean", "time", dtype="f8")
     agree(held, field("?"), "any", "x")

@@ -60,6 +60,11 @@ def prepare_torch_out(tensor: Any) -> None:
         sys.modules["torch"].autograd.graph.increment_version(tensor)  # so that autograd sees the write
 
 
+def version(value: Any) -> int | None:
+    """How often a tensor has been written, where its library counts that."""
+    return value._version if _library(value, "torch", "Tensor") and not value.is_inference() else None
+
+
 def adopt(like: Any, result: Any) -> Any:
     if isinstance(result, tuple):
         return tuple.__new__(type(result), [adopt(like, part) for part in result])

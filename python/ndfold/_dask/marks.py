@@ -8,6 +8,7 @@ import ndfold
 from ndfold._dask.graph import Blocks, Graph
 from ndfold._dask.job import Job
 from ndfold._dask.reductions import fold
+from ndfold._stages import Call
 from ndfold._types import Array
 
 
@@ -17,7 +18,7 @@ def mark(job: Job) -> Any:
     graph, end, dtype = job.graph, job.name.removeprefix("is"), job.example.dtype
     if job.call.options.get("ties") == "all":
         extremes = fold(graph, job.call.of(getattr(ndfold, end), keepdims=True), graph.chunk)
-        return job.result(mark_ties(graph, extremes, dtype), job.a.chunks)
+        return job.result(mark_ties(graph, job.call, extremes, dtype), job.a.chunks)
     job.require_sizes()
     firsts = fold(graph, job.call.of(getattr(ndfold, "arg" + end), keepdims=True), graph.chunk)
     marks = {}
@@ -30,17 +31,18 @@ def mark(job: Job) -> Any:
     return job.result(marks, job.a.chunks)
 
 
-def mark_ties(graph: Graph, values: Blocks, dtype: np.dtype[Any]) -> Blocks:
+def mark_ties(graph: Graph, call: Call, values: Blocks, dtype: np.dtype[Any]) -> Blocks:
     """Marks on the elements that equal their slice's value."""
     read = graph.reread("ties", values.values())
     return {
-        index: graph.add("mark", index, _mark_ties, read(index), values[group], dtype)
+        index: graph.add("mark", index, _mark_ties, call, read(index), values[group], dtype)
         for group, indices in graph.groups.items()
         for index in indices
     }
 
 
-def _mark_ties(chunk: Array, values: Array, dtype: np.dtype[Any]) -> Any:
+def _mark_ties(call: Call, chunk: Array, values: Array, dtype: np.dtype[Any]) -> Any:
+    chunk = call.as_declared(chunk)
     elements, wanted = np.ma.getdata(chunk), np.ma.getdata(values)
     with np.errstate(invalid="ignore"):
         marks, missing = elements == wanted, wanted != wanted

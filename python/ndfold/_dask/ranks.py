@@ -42,7 +42,7 @@ def find(job: Job) -> Any:
     nth = replace(
         job.call, function=ndfold.nth_element, options=options | {"keepdims": True}, digit_bits=bits
     )
-    ties = mark_ties(job.graph, _narrow_down(job.graph, nth), np.dtype(bool))
+    ties = mark_ties(job.graph, nth, _narrow_down(job.graph, nth), np.dtype(bool))
     first = replace(
         job.call.of(ndfold.argmax, keepdims=options.get("keepdims", False)), source=np.dtype(bool)
     )

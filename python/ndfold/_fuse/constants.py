@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ndfold import _tensors
+
 _PURE_MODULES = frozenset(
     {"builtins", "cmath", "math", "ml_dtypes", "ndfold", "numpy", "operator", "_operator"}
 )
@@ -17,7 +19,9 @@ _IMPURE_NAMES = frozenset(
         "random",
         "load",
         "loadtxt",
+        "genfromtxt",
         "fromfile",
+        "fromregex",
         "memmap",
         "open",
         "input",
@@ -47,11 +51,11 @@ def key_of(value: Any) -> Any:
 
 
 def fingerprint(value: Any) -> Any:
-    """Return what shows a change in a list or an ndarray. Of a large array it reads only a sample."""
+    """Return what shows a change in a list or an array. Of a large ndarray it reads only a sample."""
     if isinstance(value, list):
         return tuple(key_of(item) or fingerprint(item) for item in value)
     if not isinstance(value, np.ndarray):
-        return None
+        return _tensors.version(value)
     return np.asarray(value).flat[:: value.size // _SAMPLE | 1].tobytes()
 
 

@@ -36,7 +36,7 @@ def reduce(data: Any, axis: Any = None, *, name: str, **options: Any) -> Any:
     result = function(name, data.dtype, skipna)(data, axis, **options)
     if min_count is None or not skips_nan(data.dtype, skipna):
         return result
-    return np.where(ndfold.count_nonzero(data == data, axis) < min_count, np.nan, result)
+    return ndfold.where(ndfold.count_nonzero(data == data, axis) < min_count, np.nan, result)
 
 
 def locate(data: Any, count: int, end: str) -> tuple[Any, Any]:
