@@ -75,6 +75,7 @@ func readOptionalViews(call *ops.Call, r *C.ndfold_request) error {
 		}
 	}
 	call.WeakRanks = r.ranks != nil && bool(r.ranks.weak)
+	call.WeakMean = r.mean != nil && bool(r.mean.weak)
 	for _, operand := range [...]struct {
 		view       *array.View
 		descriptor *C.ndfold_array

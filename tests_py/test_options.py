@@ -237,3 +237,15 @@ def test_arguments_in_numpy_order(nf):
     for names, args in positional.items():
         for name in names:
             assert_same(getattr(nf, name)(a, *args), getattr(np, name)(a, *args))
+
+
+@pytest.mark.host_only
+@pytest.mark.parametrize("dtype", ["f2", "f4", "c8", "i2"])
+def test_only_a_python_number_as_mean_has_no_say_in_the_dtype(nf, dtype):
+    a = np.array([1, 3], dtype)
+    means = [1, 1.0, True, np.float64(1), np.array(1.0), np.int8(1), np.int64(1), np.ones(1, "i4"), [1.0]]
+    for mean in [*means, 1j, np.complex128(1j)] if dtype == "c8" else means:
+        for where in (True, [True, True]):
+            expected = np.var(a, mean=mean)
+            result = nf.var(a, mean=mean, where=where)
+            assert (result.dtype, result) == (expected.dtype, pytest.approx(expected))

@@ -49,8 +49,8 @@ type Args struct {
 	Keepdims bool
 	Reverse  bool
 	Sorted   bool
-	// WeakRanks says that q was a Python int or float, which does not widen the result's type.
-	WeakRanks bool
+	// These say that q, or mean, was a Python number, which does not widen the result's type.
+	WeakRanks, WeakMean bool
 	// Fresh says that Out was allocated for this call as Describe asked: it overlaps nothing, and
 	// is thrown away on an error.
 	Fresh bool

@@ -68,7 +68,7 @@ func (c *Call) chooseAverageTypes(out dtype.Type) error {
 	if natural = natural.Part(); job.Kind == backend.Std && out != dtype.None && !out.IsInexact() {
 		return fault.New(fault.Type, "out is %s, which cannot hold the result of %s", out, c.Op)
 	}
-	if c.Mean.Type.IsInexact() && !job.SkipNaN && len(c.Mean.Shape) > 0 {
+	if c.Mean.Given() && !c.WeakMean && !job.SkipNaN {
 		natural = dtype.Promote(natural, c.Mean.Type.Part())
 	}
 	job.Result = c.requested(natural, out)

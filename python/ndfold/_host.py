@@ -25,7 +25,7 @@ def as_operand(name: str, value: Any) -> Any:
         return mask if isinstance(value, np.ndarray) else mask.astype(bool, copy=False)
     if value is None and name in ("mean", "initial"):
         return None
-    if type(value) is float or (type(value) is int and -(2**63) <= value < 2**63):
+    if type(value) in (float, complex) or (type(value) is int and -(2**63) <= value < 2**63):
         return value  # the shim takes these itself, and tells the core that their type is weak
     if type(value) is int and name != "a" and not 0 <= value < 2**64:
         return float(value)

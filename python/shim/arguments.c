@@ -41,7 +41,13 @@ static enum outcome describe_scalar(struct call *call, PyObject *value, enum ope
     view->weak = true;
     if (PyFloat_CheckExact(value)) {
         view->dtype = NDFOLD_FLOAT64;
-        call->scalars[operand].real = PyFloat_AsDouble(value);
+        call->scalars[operand].parts[0] = PyFloat_AsDouble(value);
+        return TAKEN;
+    }
+    if (PyComplex_CheckExact(value)) {
+        view->dtype = NDFOLD_COMPLEX128;
+        call->scalars[operand].parts[0] = PyComplex_RealAsDouble(value);
+        call->scalars[operand].parts[1] = PyComplex_ImagAsDouble(value);
         return TAKEN;
     }
     if (!PyLong_CheckExact(value)) return NOT_AN_ARRAY;

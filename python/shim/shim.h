@@ -41,7 +41,7 @@ struct call {
     int64_t axes[NDFOLD_MAX_DIMS], origin[NDFOLD_MAX_DIMS], extent[NDFOLD_MAX_DIMS];
     union {
         int64_t integer;
-        double real;
+        double parts[2];
     } scalars[OPERAND_COUNT];
     ndfold_array arrays[OPERAND_COUNT];
 };
