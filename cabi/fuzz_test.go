@@ -83,9 +83,11 @@ func (s *script) array(of dtype.Type, shape []int) *descriptor {
 	a := &descriptor{dtype: cInt32(of), ndim: cInt32(len(shape)), swapped: _Ctype__Bool(s.oneIn(8))}
 	copy(dimensions(&a.shape)[:], view.Shape)
 	copy(dimensions(&a.strides)[:], view.Strides)
-	if view.Data = unsafe.Pointer(a); view.Check("") == nil && view.Size() > 0 {
+	view.Data = unsafe.Pointer(a)
+	if view.Check("") == nil && view.Size() > 0 {
 		low, high := view.Extent()
-		if s.huge = s.huge || view.Size() > mostBytes; high-low <= mostBytes {
+		s.huge = s.huge || view.Size() > mostBytes
+		if high-low <= mostBytes {
 			memory, seed := s.guarded(high-low), s.below(256)
 			for i := range memory {
 				memory[i] = byte((i + 1) * seed >> (seed % 5))
@@ -150,7 +152,8 @@ func (s *script) request() *request {
 	if s.oneIn(6) {
 		r.stage, r.source, r.digit_bits = cInt32(s.mostly(1+s.below(4))), cInt32(s.mostly(int(s.anyType()))), cInt32(s.mostly(s.below(9)))
 		r.source_masked, r.source_times = _Ctype__Bool(s.oneIn(4)), _Ctype__Bool(s.oneIn(8))
-		if r.brackets = s.maybe(2, dtype.Uint8, s.anyShape()); s.oneIn(2) {
+		r.brackets = s.maybe(2, dtype.Uint8, s.anyShape())
+		if s.oneIn(2) {
 			r.origin, r.extent = s.ints(len(s.shape), 3), s.ints(len(s.shape), 40)
 		}
 	}

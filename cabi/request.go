@@ -38,7 +38,8 @@ func readRequest(call *ops.Call, r *C.ndfold_request) error {
 		call.Stage, call.Source = backend.Stage(r.stage), dtype.Type(r.source)
 		call.SourceMasked, call.SourceTimes = bool(r.source_masked), bool(r.source_times)
 		call.Origin, call.Extent = borrowInts(r.origin, rank), borrowInts(r.extent, rank)
-		if call.DigitBits = int(r.digit_bits); r.brackets != nil {
+		call.DigitBits = int(r.digit_bits)
+		if r.brackets != nil {
 			if err := readView(&call.Brackets, r.brackets, "brackets"); err != nil {
 				return err
 			}
@@ -107,7 +108,8 @@ func readView(view *array.View, a *C.ndfold_array, name string) error {
 	}
 	view.Data, view.Type, view.Device, view.Swapped = a.data, dtype.Type(a.dtype), array.Device(a.device), bool(a.swapped)
 	view.Shape, view.Strides = dimensions(&a.shape)[:a.ndim], dimensions(&a.strides)[:a.ndim]
-	if view.Times, view.Mask = bool(a.times), nil; a.mask != nil {
+	view.Times, view.Mask = bool(a.times), nil
+	if a.mask != nil {
 		if a.mask.mask != nil {
 			return fault.New(fault.Value, "the mask of %s has a mask itself", name)
 		}

@@ -55,7 +55,8 @@ func runBox(shortcut *ops.Shortcut, r *C.ndfold_request, reply *C.ndfold_reply) 
 		if first = int(*r.axes); first < 0 {
 			first += len(shape)
 		}
-		if end = first + 1; uint(first) >= uint(len(shape)) {
+		end = first + 1
+		if uint(first) >= uint(len(shape)) {
 			return false
 		}
 	}
@@ -71,7 +72,8 @@ func runBox(shortcut *ops.Shortcut, r *C.ndfold_request, reply *C.ndfold_reply) 
 	for i := range shortcut.NumResults {
 		result := &reply.results[i]
 		describeResult(result, shortcut.Result, rank, box.Outer.N*box.Inner.N)
-		if outs[i] = result.array.data; outs[i] == nil || result.capacity < result.size {
+		outs[i] = result.array.data
+		if outs[i] == nil || result.capacity < result.size {
 			return false
 		}
 		packAxes(&result.array, shortcut.Result.Size(), shape, first, end)
@@ -107,7 +109,8 @@ func packAxes(a *C.ndfold_array, stride int, shape []int, first, end int) {
 	for axis, rank := len(shape)-1, int(a.ndim); rank > 0; axis-- {
 		n := shape[axis]
 		if axis >= first && axis < end {
-			if n = 1; !keepdims {
+			n = 1
+			if !keepdims {
 				continue
 			}
 		}

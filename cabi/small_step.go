@@ -40,11 +40,13 @@ func runSmallStep(r *C.ndfold_request, reply *C.ndfold_reply) (status C.int32_t,
 		return 0, false
 	}
 	out := r.out[0]
-	if reply.count = 1; out == nil {
+	reply.count = 1
+	if out == nil {
 		result := &reply.results[0]
 		describeResult(result, step.Result, int(like.ndim), n)
 		packAxes(&result.array, step.Result.Size(), shapeOf(like), 0, 0)
-		if out = &result.array; out.data == nil || result.capacity < result.size {
+		out = &result.array
+		if out.data == nil || result.capacity < result.size {
 			return C.NDFOLD_NEEDS_ROOM, true
 		}
 	} else if !suitsAsOut(out, step.Result, like, n, operands) {

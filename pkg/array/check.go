@@ -51,7 +51,8 @@ func Bytes(shape []int, t dtype.Type) (int, bool) {
 			continue
 		}
 		var high uint
-		if high, bytes = bits.Mul(bytes, uint(n)); high != 0 || bytes > math.MaxInt {
+		high, bytes = bits.Mul(bytes, uint(n))
+		if high != 0 || bytes > math.MaxInt {
 			return 0, false
 		}
 	}

@@ -95,7 +95,8 @@ func (e *Expression) Bind(view *View) error {
 
 // strideOn returns v's stride on one axis of a shape of that rank, to which it broadcasts.
 func (v *View) strideOn(axis, rank int) int {
-	if axis -= rank - len(v.Shape); axis < 0 || v.Shape[axis] == 1 {
+	axis -= rank - len(v.Shape)
+	if axis < 0 || v.Shape[axis] == 1 {
 		return 0
 	}
 	return v.Strides[axis]

@@ -56,7 +56,8 @@ func (r *RankRule) Locate(n int) (rank int, weight float64) {
 			weight = 0.5
 		}
 	case RoundAveraged:
-		if next = fraction > 0; !next {
+		next = fraction > 0
+		if !next {
 			weight = 0.5
 		}
 	case RoundClosest:

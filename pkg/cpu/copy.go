@@ -62,10 +62,12 @@ func (c *copying) run() error {
 			return err
 		}
 	}
-	if c.loop.Build(c.dst, 0, false, c.src); c.loop.Outputs == 0 {
+	c.loop.Build(c.dst, 0, false, c.src)
+	if c.loop.Outputs == 0 {
 		return nil
 	}
-	if c.cut(); c.pieces > 1 {
+	c.cut()
+	if c.pieces > 1 {
 		return c.queue.Run(c, c.pieces)
 	}
 	c.copyPiece(c.own, 0)
@@ -87,7 +89,8 @@ func (c *copying) addCast() error {
 		e.Steps = append(e.Steps, expr.Step{Op: expr.Cast, Type: c.dst.Type, Args: [3]uint16{uint16(len(e.Steps) - 1)}})
 	}
 	c.src, c.castView.Expression = &c.castView, e
-	if e.Version++; from != nil {
+	e.Version++
+	if from != nil {
 		return nil
 	}
 	return e.Bind(c.src)
@@ -109,10 +112,12 @@ func (c *copying) cut() {
 	c.pieces = 1
 	for i, dim := range dims {
 		limit := min(size, widest)
-		if widest = size; i >= 3 {
+		widest = size
+		if i >= 3 {
 			limit = 1
 		}
-		if c.steps[i] = dim.N; dim.N > limit {
+		c.steps[i] = dim.N
+		if dim.N > limit {
 			count := ceilDiv(dim.N, max(limit, 1))
 			if c.steps[i] = ceilDiv(dim.N, count); c.steps[i] > kernel.Granule {
 				c.steps[i] = ceilDiv(c.steps[i], kernel.Granule) * kernel.Granule
@@ -136,7 +141,8 @@ func workOf(p *expr.Program) int {
 		case step.Op == expr.Divide || step.Op == expr.Sqrt && step.Type.Parts() == 1:
 			weight = 4
 		case step.Op >= expr.Sqrt && step.Op <= expr.Log2 || step.Op == expr.Power:
-			if weight = mathWork; step.Type.Class() != dtype.Real {
+			weight = mathWork
+			if step.Type.Class() != dtype.Real {
 				weight = scalarWork
 			}
 		}

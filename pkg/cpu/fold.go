@@ -16,7 +16,8 @@ func (j *job) fold(w *worker, block *place, part int) error {
 		pairs.width = 1
 	}
 	states := w.states
-	if j.reducer.start(states, slots, j.initial(part)); copies > 1 {
+	j.reducer.start(states, slots, j.initial(part))
+	if copies > 1 {
 		states = w.spare
 		j.reducer.start(states, slots*copies, nil)
 	}

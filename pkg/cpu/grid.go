@@ -64,7 +64,8 @@ type grid struct {
 func (g *grid) clear() { g.size, g.used = 1, 0 }
 
 func (g *grid) add(l *level) {
-	if g.size *= l.count; l.count > 1 {
+	g.size *= l.count
+	if l.count > 1 {
 		g.levels[g.used] = l
 		g.used++
 	}

@@ -63,7 +63,8 @@ func newOrdering(t dtype.Type, how int) ordering {
 			o.NaN, o.worst = -o.top, filled(math.NaN(), t)
 		}
 	default:
-		if o.Flip = reversed; t.Class() == dtype.Unsigned {
+		o.Flip = reversed
+		if t.Class() == dtype.Unsigned {
 			o.Flip ^= sign
 		}
 		o.worst = dtype.FromInt(sign ^ o.Flip).As(t)

@@ -22,7 +22,8 @@ func (b Backend) Mark(ctx *backend.Context, m *backend.Marking) error {
 	r := &j.marked
 	r.Input, r.Axes, r.Out[0], r.Kind, r.Element = m.Input, m.Axes, m.Out, m.Kind, m.Input.Type
 	if m.AllTies {
-		if r.Kind = backend.Max; m.Kind == backend.ArgMin {
+		r.Kind = backend.Max
+		if m.Kind == backend.ArgMin {
 			r.Kind = backend.Min
 		}
 	}

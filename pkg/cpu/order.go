@@ -51,7 +51,8 @@ func (r *orderer) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, n
 	if job.SkipNaN {
 		native = &loops.Order[size][kernel.NativeSkipping]
 	}
-	if r.loops, r.native = &exact.Plain, &native.Plain; r.indexed {
+	r.loops, r.native = &exact.Plain, &native.Plain
+	if r.indexed {
 		r.loops, r.native, r.planes[1] = &exact.Indexed, &native.Indexed, 8
 	}
 	r.merger = &loops.Order[size][kernel.Integer].Plain

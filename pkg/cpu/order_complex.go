@@ -36,7 +36,8 @@ func (r *complexOrderer) prepare(job *backend.Reduction, _ *kernel.Tables, _ int
 func (r *complexOrderer) start(s *kernel.States, n int, initial *dtype.Scalar) {
 	for end := range r.count {
 		states := extremes(s, end)
-		if states.Index.Ints()[0] = -1; initial != nil {
+		states.Index.Ints()[0] = -1
+		if initial != nil {
 			initial.As(dtype.Complex128).Store(states.Key.At(0))
 			states.Index.Ints()[0] = 0
 		}

@@ -88,11 +88,6 @@ func (r *scalarMultiplier) step(s *kernel.States, t *kernel.Tile, along, _ bool)
 	}
 }
 
-func planeOf[T any](p *kernel.Plane) []T {
-	var slot T
-	return unsafe.Slice((*T)(p.At(0)), unsafe.Sizeof(*p)/unsafe.Sizeof(slot))
-}
-
 func multiplyTile[T int64 | complex128](products []T, t *kernel.Tile, along, skipNaN bool) {
 	for group := range t.Groups {
 		for row := range t.Rows {

@@ -36,7 +36,8 @@ func (j *job) readAsElement(w *worker) {
 	if j.SkipNaN && (j.Input.Type.Class() == dtype.Complex || !j.Element.IsInexact()) {
 		stand := complex(math.NaN(), 0)
 		if !j.Element.IsInexact() {
-			if stand = 0; j.Kind == backend.Prod {
+			stand = 0
+			if j.Kind == backend.Prod {
 				stand = 1
 			}
 		}
@@ -80,7 +81,8 @@ func (j *job) applyWhere(w *worker, at *place) {
 // rewriteComplex makes what holds for a complex number hold for both its parts: a flag or a
 // blank if there are flags, and otherwise NaN.
 func rewriteComplex(t, flags *tile.Buffer, needs *traits) {
-	if t.Own(); t.Type == dtype.Complex64 {
+	t.Own()
+	if t.Type == dtype.Complex64 {
 		rewriteParts[complex64](t, flags, needs)
 	} else {
 		rewriteParts[complex128](t, flags, needs)

@@ -87,7 +87,8 @@ func (j *job) reduce(r *backend.Reduction) error {
 		return nil
 	}
 	j.prepare()
-	if j.split(); j.parts == 1 {
+	j.split()
+	if j.parts == 1 {
 		return j.forEach(j.tiling.blocks.size, (*job).reduceBlock)
 	}
 	if err := j.forEach(j.tiling.blocks.size*j.parts, (*job).reducePart); err != nil {
@@ -112,7 +113,8 @@ func (j *job) prepare() {
 	}
 	j.perState = elementsPerState * need.weight
 	for _, size := range j.traits.planes {
-		if need.stateBytes += size; size > 8 {
+		need.stateBytes += size
+		if size > 8 {
 			need.slots = kernel.Slots / 2
 		}
 	}

@@ -112,7 +112,8 @@ func (s *Small) Reduce(data unsafe.Pointer, box *plan.Box, outs *[2]unsafe.Point
 
 // fold returns the first result of each slice.
 func (s *Small) fold(states *kernel.States, t *kernel.Tile, outputs, length int, along bool) (unsafe.Pointer, dtype.Type, error) {
-	if t.Doubted = false; !along && length <= s.traits.wholeRows {
+	t.Doubted = false
+	if !along && length <= s.traits.wholeRows {
 		if values, ok := s.traits.wholeIn(states, t); ok {
 			return values, s.traits.wholeType, nil
 		}

@@ -22,7 +22,9 @@ type spreader struct {
 
 func (r *spreader) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, needs *traits) {
 	work, gaps := job.Element, kernel.NoGaps
-	if work.IsInexact() || job.Where.Given() && work.Size() < 8 || loops.Spread[work][kernel.NoGaps].Along == nil {
+	// Some integers have loops of their own, and those of 64 bits also under a mask.
+	ownLoops := work.IsInteger() && loops.Spread[work][kernel.NoGaps].Along != nil && (!job.Where.Given() || work.Size() == 8)
+	if !ownLoops {
 		work = floatWork(work, job.Result)
 	}
 	*needs = traits{work: work, parts: work.Parts(), heavy: true}
@@ -37,10 +39,12 @@ func (r *spreader) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, 
 	}
 	*r = spreader{job: job, loops: &loops.Spread[work.Part()][gaps], planes: 4, parts: work.Parts(), precise: work.Part() != dtype.Float32}
 	r.how = kernel.Variance{Ddof: job.Ddof, Root: job.Kind == backend.Std, NeedsFreedom: job.SkipNaN}
-	if needs.wholeType, needs.shortestAlong = dtype.Float32, shortestSpreadAlong[0]; r.precise {
+	needs.wholeType, needs.shortestAlong = dtype.Float32, shortestSpreadAlong[0]
+	if r.precise {
 		r.planes, needs.wholeType, needs.shortestAlong = 7, dtype.Float64, shortestSpreadAlong[1]
 	}
-	if needs.planes = planeSizes(r.planes, r.parts); r.parts == 2 {
+	needs.planes = planeSizes(r.planes, r.parts)
+	if r.parts == 2 {
 		needs.shortestAlong = 0
 	} else if !job.Center.Given() {
 		needs.whole, needs.wholeRows = r, kernel.WholeSpread
@@ -115,7 +119,8 @@ func (r *spreader) load(s *kernel.Spreads, i int) moments {
 func (r *spreader) store(s *kernel.Spreads, i int, m moments) {
 	s.Count[i], s.Pivot[i], s.Sum[i], s.Squares[i] = m.count, m.pivot, m.offset, m.squares
 	if r.precise {
-		if s.SquaresLost[i], s.Shrunk[i] = m.lost, 0; m.shrunk {
+		s.SquaresLost[i], s.Shrunk[i] = m.lost, 0
+		if m.shrunk {
 			s.Shrunk[i] = 1
 		}
 	}

@@ -68,7 +68,8 @@ func (j *job) placeIndices(indices []int64) {
 		}
 		origin += int64(j.Origin[axis]) * step
 		run, gap := step*int64(n), step*int64(j.Extent[axis]-n)
-		if outer /= n; outer > 1 && gap > 0 {
+		outer /= n
+		if outer > 1 && gap > 0 {
 			for i, index := range indices {
 				indices[i] += index / run * gap
 			}

@@ -92,7 +92,8 @@ func (t *tiling) build(loop *plan.Loop, views *operands, need *demands) {
 			t.joined *= 2
 		}
 	}
-	if t.copies = t.joined; t.along && spannable(lane, reduced, need) {
+	t.copies = t.joined
+	if t.along && spannable(lane, reduced, need) {
 		t.copies = lane.N
 	}
 	t.whole = !t.along && t.copies == 1 && len(reduced) <= 1 && loop.Length > 0 && loop.Length <= need.wholeRows &&
@@ -280,7 +281,8 @@ func (t *tiling) elements(block *tile.Block, data unsafe.Pointer, at *place, ope
 // outputs sets block to the outputs of the block at a place, in one operand.
 func (t *tiling) outputs(block *tile.Block, data unsafe.Pointer, at *place, operand int) {
 	t.elements(block, data, at, operand)
-	if block.Rows = 1; t.along || block.Width == 1 {
+	block.Rows = 1
+	if t.along || block.Width == 1 {
 		block.Groups, block.Width, block.Stride = 1, block.Groups, block.GroupStride
 	}
 }

@@ -96,7 +96,8 @@ func (s Scalar) As(t Type) Scalar {
 	case Complex128:
 		low, high = math.Float64bits(s.Float()), math.Float64bits(s.Imag())
 	default:
-		if low = uint64(s.Int()); s.Type.IsInexact() {
+		low = uint64(s.Int())
+		if s.Type.IsInexact() {
 			low = saturate(s.Float(), t)
 		}
 		low &= math.MaxUint64 >> (64 - 8*t.Size())

@@ -115,7 +115,7 @@ func (b *Builder) lower(call *Call) value {
 	for i, arg := range given {
 		switch {
 		case arg == Absent:
-		case f.arity == 3 && i > 0 && b.beyond(arg, t) == 2*i-3: // a bound that clips nothing
+		case f.name == "clip" && (i == 1 && b.beyond(arg, t) < 0 || i == 2 && b.beyond(arg, t) > 0): // it clips nothing
 			given[i] = Absent
 		default:
 			given[i] = b.convert(arg, t)

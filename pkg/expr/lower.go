@@ -229,7 +229,8 @@ func (b *Builder) isClose(op Op, args arguments) value {
 		b.nodes[y].weakness = Weak
 	}
 	apart := b.promoted(Subtract, x, y)
-	if apart = b.do(Abs, apart, apart); weak && b.weakClass(relative) != 0 && b.weakClass(absolute) != 0 {
+	apart = b.do(Abs, apart, apart)
+	if weak && b.weakClass(relative) != 0 && b.weakClass(absolute) != 0 {
 		limit = b.cast(limit, b.typeOf(apart))
 	}
 	near := b.do(Or, b.do(And, b.promoted(op, apart, limit), finite), b.promoted(Equal, x, y))

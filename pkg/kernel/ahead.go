@@ -31,7 +31,8 @@ func (a *Ahead) step() {
 	for left := uintptr(AheadBytes); left > 0 && a.next < a.end; {
 		bytes := min(left, a.end-a.next)
 		prefetch(a.next, a.next+bytes)
-		if left, a.next = left-bytes, a.next+bytes; a.next == a.end && a.rows > 0 {
+		left, a.next = left-bytes, a.next+bytes
+		if a.next == a.end && a.rows > 0 {
 			a.row, a.rows = a.row+a.stride, a.rows-1
 			a.next, a.end = a.row, a.row+a.width
 		}

@@ -8,13 +8,6 @@ import (
 	"github.com/ndfold/ndfold/pkg/fault"
 )
 
-// The functions that operations add to a formula.
-var (
-	astype, where, logicalAnd       = expr.Named("astype"), expr.Named("where"), expr.Named("logical_and")
-	add, subtract, multiply, divide = expr.Named("add"), expr.Named("subtract"), expr.Named("multiply"), expr.Named("divide")
-	less, equal, exp, log           = expr.Named("less"), expr.Named("equal"), expr.Named("exp"), expr.Named("log")
-)
-
 func describeEvaluation(c *Call) error {
 	if err := c.needTerms(); err != nil {
 		return err

@@ -11,6 +11,27 @@ import (
 	"github.com/ndfold/ndfold/pkg/fault"
 )
 
+// The functions that operations add to a formula.
+var (
+	add        = expr.Named("add")
+	astype     = expr.Named("astype")
+	divide     = expr.Named("divide")
+	equal      = expr.Named("equal")
+	exp        = expr.Named("exp")
+	isNaN      = expr.Named("isnan")
+	less       = expr.Named("less")
+	lessEqual  = expr.Named("less_equal")
+	log        = expr.Named("log")
+	logicalAnd = expr.Named("logical_and")
+	logicalNot = expr.Named("logical_not")
+	logicalOr  = expr.Named("logical_or")
+	maximum    = expr.Named("maximum")
+	multiply   = expr.Named("multiply")
+	positive   = expr.Named("positive")
+	subtract   = expr.Named("subtract")
+	where      = expr.Named("where")
+)
+
 // Formula is an expression as the user wrote it. Its value is that of the last call.
 type Formula struct {
 	Operands []Operand

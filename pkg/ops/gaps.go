@@ -21,9 +21,6 @@ type gaps struct {
 }
 
 var (
-	positive, logicalOr, logicalNot = expr.Named("positive"), expr.Named("logical_or"), expr.Named("logical_not")
-	isNaN, lessEqual, maximum       = expr.Named("isnan"), expr.Named("less_equal"), expr.Named("maximum")
-
 	unchanged = []expr.Call{{Function: int32(positive)}}
 	notATime  = dtype.FromInt(math.MinInt64)
 )
@@ -146,7 +143,8 @@ func (c *Call) readMasks() error {
 		}
 		masks, times = append(masks, mask), append(times, times[call.Args[0]])
 	}
-	if g.gone, g.times = masks[len(masks)-1], g.times || times[len(times)-1]; c.Formula.WhereCall != -1 {
+	g.gone, g.times = masks[len(masks)-1], g.times || times[len(times)-1]
+	if c.Formula.WhereCall != -1 {
 		g.gone = f.either(g.gone, masks[len(c.Formula.Operands)+c.Formula.WhereCall])
 	}
 	return nil

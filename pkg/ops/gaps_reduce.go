@@ -74,7 +74,7 @@ func (r *recipe) addReduction() {
 // was added to them. NaT is the least int64, and taking away 1 makes it the greatest.
 func (r *recipe) ordered(greatest bool) (term, shift int) {
 	if r.gaps.times && greatest != operations[r.Op].skipNaN {
-		return r.apply(add, r.formula.root, r.whole(-1)), -1
+		return r.apply(add, r.formula.root, r.integer(-1)), -1
 	}
 	return r.formula.root, 0
 }
@@ -92,7 +92,7 @@ func (r *recipe) addExtreme(kind backend.Kind, out *array.View) {
 	}
 	shifted, term := r.temporary(job.Result)
 	r.foldInto(job, x, expr.Absent, shifted)
-	r.store(out, r.apply(subtract, term, r.whole(shift)))
+	r.store(out, r.apply(subtract, term, r.integer(shift)))
 }
 
 // addArgExtreme lets the worst value stand in. That wins only if all of a slice ties with it, at

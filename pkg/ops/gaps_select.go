@@ -118,7 +118,7 @@ func (r *recipe) lacksRank() int {
 		return r.fold(backend.All, r.gaps.gone, dtype.Bool)
 	}
 	_, absent := r.countAbsent()
-	return r.apply(lessEqual, r.whole(r.axes.SliceLength(r.batch.Shape)-r.tooFew()), absent)
+	return r.apply(lessEqual, r.integer(r.axes.SliceLength(r.batch.Shape)-r.tooFew()), absent)
 }
 
 // tooFew returns the most elements that do not suffice for a result.
@@ -175,7 +175,7 @@ func (r *recipe) addTopKMask() {
 	out, numbers := r.track(r.Out[0]), make([]int64, min(r.N, batchSlices))
 	places := &array.View{Data: unsafe.Pointer(&numbers[0]), Type: dtype.Int64, Shape: slices.Repeat([]int{1}, rank), Strides: slices.Repeat([]int{8}, rank)}
 	_, absent := r.countAbsent()
-	missing := r.apply(lessEqual, r.apply(subtract, r.whole(r.batch.Shape[axis]), absent), r.formula.array(places))
+	missing := r.apply(lessEqual, r.apply(subtract, r.integer(r.batch.Shape[axis]), absent), r.formula.array(places))
 	r.then(func() (err error) {
 		for from := 0; from < r.N && err == nil; from += len(numbers) {
 			places.Shape[axis] = min(len(numbers), r.N-from)
@@ -199,10 +199,11 @@ func (c *Call) runGappyTally(job *backend.Tally) error {
 	}
 	if c.Missing {
 		length, absent := c.formula.array(word(job.Input, backend.LengthWord)), c.formula.array(word(job.Input, backend.AbsentWord))
-		r.storeForEachQ(&job.Out, job.OutStep, r.apply(lessEqual, r.apply(subtract, length, absent), r.whole(c.tooFew())))
+		r.storeForEachQ(&job.Out, job.OutStep, r.apply(lessEqual, r.apply(subtract, length, absent), r.integer(c.tooFew())))
 		return r.run()
 	}
-	if job.Input.Times = c.gaps.times; c.Stage != backend.Partial || c.gaps.gone == expr.Absent {
+	job.Input.Times = c.gaps.times
+	if c.Stage != backend.Partial || c.gaps.gone == expr.Absent {
 		return device.Tally(&c.Context, job)
 	}
 	absent := word(job.Out, backend.AbsentWord)

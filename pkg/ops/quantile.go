@@ -104,7 +104,8 @@ func (c *Call) describeQuantiles(whole float64) error {
 		if out := c.Out[0].Type; !c.Fresh && out != dtype.None && !out.IsInexact() {
 			return fault.New(fault.Type, "out is %s, which cannot hold the result of %s", out, c.Op)
 		}
-		if result = averageType(result); !c.WeakRanks {
+		result = averageType(result)
+		if !c.WeakRanks {
 			result = dtype.Promote(c.Input.Type, averageType(c.Ranks.Type))
 		}
 	}

@@ -67,6 +67,10 @@ func runReduction(c *Call, device backend.Backend) error {
 
 func averages(kind backend.Kind) bool { return kind >= backend.Mean && kind <= backend.Std }
 
+func takesInitial(kind backend.Kind) bool {
+	return kind == backend.Sum || kind == backend.Prod || kind == backend.Min || kind == backend.Max || kind == backend.MinMax
+}
+
 func (c *Call) parseReductionAxes() error {
 	job := &c.reduction
 	rank := len(job.Input.Shape)
@@ -125,7 +129,8 @@ func (c *Call) checkMean() (err error) {
 	}
 	kept := c.space.shape[:len(job.Input.Shape)]
 	for axis, n := range job.Input.Shape {
-		if kept[axis] = n; c.axes.Has(axis) {
+		kept[axis] = n
+		if c.axes.Has(axis) {
 			kept[axis] = 1
 		}
 	}
@@ -137,8 +142,8 @@ func (c *Call) checkMean() (err error) {
 // checkInitial refuses a starting value that the result's type cannot hold.
 func (c *Call) checkInitial() error {
 	job := &c.reduction
-	switch kind := operations[c.Op].kind; {
-	case kind > backend.Prod && (kind < backend.Min || kind > backend.MinMax):
+	switch {
+	case !takesInitial(operations[c.Op].kind):
 		return fault.New(fault.Type, "%s takes no initial", c.Op)
 	case len(c.Initial.Shape) != 0 || c.Initial.Device != array.CPU:
 		return fault.New(fault.Value, "initial must be a scalar in host memory")

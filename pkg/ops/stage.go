@@ -16,7 +16,8 @@ func (c *Call) yieldsStates() bool { return c.Stage == backend.Partial || c.Stag
 // source's type at the start of each state.
 func (c *Call) readStageInput(input *array.View) error {
 	rank := len(c.Input.Shape)
-	switch *input = c.Input; {
+	*input = c.Input
+	switch {
 	case c.Stage > backend.Narrow:
 		return fault.New(fault.Value, "unknown stage %d", c.Stage)
 	case c.Input.Device != array.CPU:

@@ -78,7 +78,8 @@ func (s *Steps) learn(step *Step) {
 	if _, mayFail := b.Invalid(); mayFail || b.Err() != nil {
 		return
 	}
-	if step.Loaded = b.Finish(root, &s.program, step.Loaded[:0]); b.Err() == nil {
+	step.Loaded = b.Finish(root, &s.program, step.Loaded[:0])
+	if b.Err() == nil {
 		step.Compile(&s.program, len(step.Loaded), &kernel.Tiers[key.Tier])
 		step.Result, step.Longest = s.program.Type(), cpu.SoloElements(&s.program)
 	}

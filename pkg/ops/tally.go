@@ -47,7 +47,8 @@ func (c *Call) describeAsWhole(job *backend.Tally) error {
 	if err := operations[c.Op].describe(c); err != nil || c.Op == NthElement {
 		return err
 	}
-	if job.Rules = c.selection.quantiles.Rules; len(job.Rules) == 0 {
+	job.Rules = c.selection.quantiles.Rules
+	if len(job.Rules) == 0 {
 		return fault.New(fault.Value, "the stages of %s need at least one q", c.Op)
 	}
 	job.NeedsElement = c.Op == Quantile || c.Op == Percentile || !c.Results[0].Type.IsInexact()

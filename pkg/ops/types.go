@@ -23,7 +23,8 @@ func (c *Call) chooseTypes() error {
 		job.Element = elementType(input, job.Result)
 		if job.Result == dtype.Bool && !job.SkipNaN {
 			job.Element = input
-			if job.Kind = backend.Any; operations[c.Op].kind == backend.Prod {
+			job.Kind = backend.Any
+			if operations[c.Op].kind == backend.Prod {
 				job.Kind = backend.All
 			}
 		}
@@ -65,7 +66,8 @@ func (c *Call) chooseAverageTypes(out dtype.Type) error {
 		job.Element = elementType(input, job.Result)
 		return nil
 	}
-	if natural = natural.Part(); job.Kind == backend.Std && out != dtype.None && !out.IsInexact() {
+	natural = natural.Part()
+	if job.Kind == backend.Std && out != dtype.None && !out.IsInexact() {
 		return fault.New(fault.Type, "out is %s, which cannot hold the result of %s", out, c.Op)
 	}
 	if c.Mean.Given() && !c.WeakMean && !job.SkipNaN {

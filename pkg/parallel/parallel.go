@@ -51,7 +51,8 @@ func (own *Share) Next() (int, bool) {
 				return int(chunk), true
 			}
 		}
-		if s = s.after; s == own {
+		s = s.after
+		if s == own {
 			return 0, false
 		}
 	}
@@ -198,7 +199,8 @@ func (p *workers) join() *Queue {
 		if len(p.offers) > 0 {
 			q := p.offers[0]
 			q.helpers.Add(1)
-			if q.seats--; q.seats == 0 {
+			q.seats--
+			if q.seats == 0 {
 				p.remove(q)
 			}
 			p.Unlock()

@@ -20,7 +20,8 @@ func (b *Box) Set(shape, strides []int, first, end int) bool {
 	size := 1
 	for axis, n := range shape {
 		stride, span := strides[axis], &b.Reduced
-		if size *= n; uint(n-1) >= MaxBox || size > MaxBox || uint(stride+maxBoxStride) > 2*maxBoxStride {
+		size *= n
+		if uint(n-1) >= MaxBox || size > MaxBox || uint(stride+maxBoxStride) > 2*maxBoxStride {
 			return false
 		}
 		if axis < first {

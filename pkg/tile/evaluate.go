@@ -56,7 +56,7 @@ func (b *Buffer) readComputed(source *Source, block *Block, size int) {
 // pluckComputed is Pluck for an expression.
 func (b *Buffer) pluckComputed(e *array.Expression, dst, data unsafe.Pointer, offsets []int) {
 	m, start := b.machineFor(e), imaginary(data)
-	real := unsafe.Slice((*int)(b.Spare()), m.strip)
+	inOperand := unsafe.Slice((*int)(b.Spare()), m.strip)
 	b.Spare() // dst is the tile's again
 	for first := 0; first < len(offsets); first += m.strip {
 		n := min(m.strip, len(offsets)-first)
@@ -66,9 +66,9 @@ func (b *Buffer) pluckComputed(e *array.Expression, dst, data unsafe.Pointer, of
 			} else if in.Op == expr.Load {
 				l := &m.loads[in.Args[0]]
 				for k, offset := range offsets[first:][:n] {
-					real[k] = e.Offset(l.view, start+offset)
+					inOperand[k] = e.Offset(l.view, start+offset)
 				}
-				m.reader.Pluck(&l.source, l.view.Data, real[:n])
+				m.reader.Pluck(&l.source, l.view.Data, inOperand[:n])
 				in.Data, in.Moves, l.held.Data = in.register, -1, nil
 				m.spell(in.Data, kernel.Operand{Data: m.reader.Data, Moves: -1}, in.size, n)
 			}

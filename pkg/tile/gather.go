@@ -17,7 +17,8 @@ const groupBytes = 16
 func (b *Buffer) gather(block *Block, swapped, roomy bool) {
 	dst := b.Spare()
 	swapped = b.pack(dst, block, swapped, roomy)
-	if b.Fill(dst, b.Type); swapped {
+	b.Fill(dst, b.Type)
+	if swapped {
 		b.swap()
 	}
 }
@@ -124,7 +125,8 @@ func (b *Buffer) transpose(dst unsafe.Pointer, block *Block) bool {
 			offsets := b.offsets[:min(left, groupBytes)>>bits.TrailingZeros(uint(size))]
 			for k := range offsets {
 				offsets[k] = base + i*inner.to
-				if i++; i == inner.n {
+				i++
+				if i == inner.n {
 					base, i = base+outer.to, 0
 				}
 			}

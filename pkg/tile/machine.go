@@ -84,7 +84,8 @@ func (m *machine) compile(p *expr.Program, loops *kernel.Tables) {
 		last := step.Op.Arity() - 1
 		in.a, in.b, in.c = &m.steps[step.Args[0]], &m.steps[step.Args[min(1, last)]], &m.steps[step.Args[last]]
 		in.a.lastUse, in.b.lastUse, in.c.lastUse = i, i, i
-		if m.findLoop(in); in != m.result {
+		m.findLoop(in)
+		if in != m.result {
 			m.work = append(m.work, in)
 		}
 	}

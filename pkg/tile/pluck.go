@@ -20,7 +20,8 @@ func (b *Buffer) Pluck(source *Source, data unsafe.Pointer, offsets []int) {
 		pluck[[2]uint64](dst, data, offsets)
 	}
 	b.Groups, b.Rows, b.Width = 1, 1, len(offsets)
-	if b.Fill(dst, source.Type); source.Swapped {
+	b.Fill(dst, source.Type)
+	if source.Swapped {
 		b.swap()
 	}
 }

@@ -59,8 +59,10 @@ func (b *Block) gapless(at *cutting, size int) bool {
 // next moves to the following part of a block that is cut in parts of those sides, and reports
 // whether there is one. The zero cutting comes before the first.
 func (at *cutting) next(block *Block, groups, rows, width int) bool {
-	if at.column += at.width; at.column == block.Width {
-		if at.column, at.row = 0, at.row+at.rows; at.row == block.Rows {
+	at.column += at.width
+	if at.column == block.Width {
+		at.column, at.row = 0, at.row+at.rows
+		if at.row == block.Rows {
 			at.row, at.group = 0, at.group+at.groups
 		}
 	}
@@ -96,7 +98,8 @@ func (m *machine) inBands(dst *Block, swapped bool) {
 	widest := 1
 	for i := range m.loads {
 		l := &m.loads[i]
-		if l.whole, l.wholeSource = l.block, l.source; l.block.crosswise(l.step.size) {
+		l.whole, l.wholeSource = l.block, l.source
+		if l.block.crosswise(l.step.size) {
 			widest = max(widest, l.step.size)
 		}
 	}
@@ -107,7 +110,8 @@ func (m *machine) inBands(dst *Block, swapped bool) {
 		band := unsafe.Pointer(m.bands)
 		for i := range m.loads {
 			l := &m.loads[i]
-			if l.block, l.source = l.whole.cut(&at), l.wholeSource; l.whole.crosswise(l.step.size) {
+			l.block, l.source = l.whole.cut(&at), l.wholeSource
+			if l.whole.crosswise(l.step.size) {
 				m.copyTo(band, l, &l.block)
 				l.block, l.source.End, l.source.Swapped, l.held.Data = l.block.Packed(band, l.step.size), ^uintptr(0), false, nil
 				band = unsafe.Add(band, bandBytes)
@@ -214,7 +218,8 @@ func (m *machine) fetch(l *load, at *cutting, n int) {
 		}
 	}
 	l.held = part
-	switch part.collapse(); {
+	part.collapse()
+	switch {
 	case native && part.Stride == 0 && part.Width == n:
 		m.makeUniform(in, data)
 		return

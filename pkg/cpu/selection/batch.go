@@ -41,7 +41,8 @@ func (p *batching) plan(c *call) {
 	if len(kept) == 0 {
 		return
 	}
-	if p.inner = kept[0]; len(kept) > 1 {
+	p.inner = kept[0]
+	if len(kept) > 1 {
 		p.outer, p.rest = kept[1], kept[2:]
 	}
 	bytes, slices := c.n*c.size, 1
@@ -59,7 +60,8 @@ func (p *batching) plan(c *call) {
 		slices = max(chunkElements/c.n, 1)
 	}
 	p.cached = !p.held && bytes <= cachedBytes && len(c.byMemory) == 1 && c.byMemory[0].Stride == c.size
-	if p.width = min(slices, p.inner.N); c.block != nil {
+	p.width = min(slices, p.inner.N)
+	if c.block != nil {
 		p.rows = min(slices/p.width, p.outer.N)
 	}
 	p.perRow, p.perPlane = ceilDiv(p.inner.N, p.width), ceilDiv(p.outer.N, p.rows)

@@ -120,7 +120,8 @@ func (f *search) chooseWindows() (windows []window, capacity int) {
 		if last >= 0 && (keysIn(width) > limit || !joins && len(windows) == mostWindows) {
 			break
 		}
-		if capacity = keysIn(width); joins {
+		capacity = keysIn(width)
+		if joins {
 			windows[last].high = next.high
 		} else {
 			windows = append(windows, next)

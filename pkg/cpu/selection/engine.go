@@ -106,7 +106,8 @@ func (e *Engine) open(ctx *backend.Context, in *array.View, axes array.Axes, ord
 		c.loop.Reduced = append(c.loop.Reduced, plan.Unit)
 	}
 	c.byMemory, c.n = c.loop.Reduced, c.loop.Length
-	if c.byIndex = append(c.byIndex[:0], c.byMemory...); ordered && len(c.byIndex) > 1 {
+	c.byIndex = append(c.byIndex[:0], c.byMemory...)
+	if ordered && len(c.byIndex) > 1 {
 		slices.SortFunc(c.byIndex, func(a, b plan.Dim) int { return a.Index - b.Index })
 	}
 	c.chooseLoops()

@@ -73,7 +73,8 @@ func (f *filter) run(w *worker, s *slice, from, to, k int, after mark) error {
 func (f *filter) resume(s *slice, from, to int, after mark) error {
 	c := &f.w.codec
 	tiedLow, tiedHigh := c.Ties(after.key)
-	if f.high = tiedHigh; tiedHigh < c.Most {
+	f.high = tiedHigh
+	if tiedHigh < c.Most {
 		// This wraps the keys up to the mark round to the top, where they are no one's minimum.
 		f.low = tiedHigh + 1
 		f.codec.Bias += c.Least - f.low
@@ -109,7 +110,8 @@ func (f *filter) bound(s *slice, from, to int) (m minima, err error) {
 		m.depth = min(depth, pieceLength/lanes)
 		m.count = ceilDiv(n, m.depth*lanes) * lanes
 	}
-	if f.high = w.codec.Most; n <= f.k {
+	f.high = w.codec.Most
+	if n <= f.k {
 		return minima{depth: 1}, nil
 	}
 	var parts [3]unsafe.Pointer

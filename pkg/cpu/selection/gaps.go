@@ -11,7 +11,8 @@ import (
 
 // setCodec prepares a codec for an array. Among times it takes NaT round to the top, as it does a NaN.
 func setCodec(c *kernel.Codec, v *array.View, keySize int, descending bool) {
-	if c.Set(v.Type, keySize, descending); v.Times {
+	c.Set(v.Type, keySize, descending)
+	if v.Times {
 		c.Bias, c.Last = ^c.Invert, c.Most-1
 	}
 }
@@ -43,7 +44,7 @@ func (w *worker) recount(b *batch, p *picks, number func(nans, absent int) int) 
 // countMasked counts absent elements as NaNs to skip, and all elements of a slice that a real NaN spoils.
 func (w *worker) countMasked(b *batch, p *picks) {
 	spoilt := w.n * oneIf(w.wish.poisoned)
-	w.recount(b, p, func(nans, absent int) int { return max(nans, absent, spoilt&-oneIf(nans > absent)) })
+	w.recount(b, p, func(nans, absent int) int { return max(nans, absent, spoilt*oneIf(nans > absent)) })
 }
 
 // spotMasked numbers the spots by rank, since a negative N makes that depend on both counts.

@@ -20,7 +20,8 @@ func (c *call) busyLanes(indexed bool) int {
 func (c *call) useLanes(form kernel.Form) {
 	tables := &kernel.Selection[c.tier]
 	c.block, c.keySize, c.form = &tables.Lanes[c.size], c.size, form
-	if c.steps = &c.block.Steps; form == kernel.Floats {
+	c.steps = &c.block.Steps
+	if form == kernel.Floats {
 		c.steps = &tables.FloatSteps
 	}
 }
@@ -74,7 +75,8 @@ func (w *worker) load(keys *kernel.Block, b *batch) (gaps bool) {
 			Data: unsafe.Add(b.in, offset(dims, row)), Groups: min(dims[0].N-row%dims[0].N, most), GroupStride: dims[0].Stride,
 			Rows: b.rows, RowStride: w.batches.outer.Stride, Width: b.width, Stride: w.batches.inner.Stride,
 		}
-		if w.reader.Read(&w.source, &part, w.source.Type); b.rows > 1 {
+		w.reader.Read(&w.source, &part, w.source.Type)
+		if b.rows > 1 {
 			w.reader.Own()
 		}
 		t.Groups, t.Rows, t.RowStride, t.Width = 1, t.Groups, t.GroupStride, b.slices()
@@ -164,7 +166,8 @@ func pick[K int8 | int16 | int32 | int64](p *picks, lanes int, nan K) {
 		*(*K)(unsafe.Add(keys, skip)) = nan
 		at := &spots[nans]
 		lows[i], highs[i], weights[i] = *(*K)(unsafe.Add(keys, at.low)), *(*K)(unsafe.Add(keys, at.high)), at.weight
-		if keys = unsafe.Add(keys, size); (i+1)&(lanes-1) == 0 {
+		keys = unsafe.Add(keys, size)
+		if (i+1)&(lanes-1) == 0 {
 			keys = unsafe.Add(keys, skip)
 		}
 	}

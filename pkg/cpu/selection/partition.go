@@ -37,7 +37,8 @@ func (t *partitionTask) lanes(w *worker, b *batch) error {
 	if err != nil {
 		return err
 	}
-	if w.load(keys, b); t.index {
+	w.load(keys, b)
+	if t.index {
 		w.block.Best(sorted, places, keys, &w.ahead)
 		w.writeRows(places, b, 0, t.stride, false)
 	} else {

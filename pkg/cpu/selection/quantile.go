@@ -58,7 +58,8 @@ func (t *quantileTask) store(w *worker, found []int64, out unsafe.Pointer) {
 		key, next, weight := w.codec.NaN, w.codec.NaN, 0.0
 		if len(found) > 0 {
 			slot := w.places.slots[i]
-			if key, weight = found[slot], w.places.weights[i]; weight > 0 {
+			key, weight = found[slot], w.places.weights[i]
+			if weight > 0 {
 				next = found[slot+1]
 			}
 		}
@@ -105,7 +106,8 @@ func (t *quantileTask) lanes(w *worker, b *batch) error {
 			return err
 		}
 		rank, weight := ranks[w.places.slots[i]], w.places.weights[i]
-		if w.unload(w.writer, unsafe.Pointer(&w.piece.keys), keys, rank, b); weight > 0 {
+		w.unload(w.writer, unsafe.Pointer(&w.piece.keys), keys, rank, b)
+		if weight > 0 {
 			w.unload(w.reader, unsafe.Pointer(&w.piece.places), keys, rank+1, b)
 			for lane := range w.evenWeights {
 				w.evenWeights[lane] = weight

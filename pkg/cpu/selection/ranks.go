@@ -110,7 +110,8 @@ func (w *worker) findRanks(s *slice) ([]int64, error) {
 		return nil, err
 	}
 	ranks := w.locate(nans)
-	if w.found = resized(w.found, len(ranks)); len(ranks) > 0 {
+	w.found = resized(w.found, len(ranks))
+	if len(ranks) > 0 {
 		w.keys.Find(keys, spare, w.n, ranks, w.found, &w.random, &w.ahead)
 	}
 	return w.found, nil

@@ -35,7 +35,8 @@ func (w *worker) read(s *slice, dims []plan.Dim, from, to int) (run unsafe.Point
 		}
 		block.Width = min(block.Width, left)
 	}
-	if w.reader.Read(&s.source, &block, s.source.Type); block.Rows > 1 {
+	w.reader.Read(&s.source, &block, s.source.Type)
+	if block.Rows > 1 {
 		w.reader.Own()
 	}
 	return w.reader.Data, block.Rows * block.Width

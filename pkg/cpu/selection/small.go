@@ -60,7 +60,8 @@ func (s *Small) quantile(w *worker, slice *tile.Block) float64 {
 	}
 	rank, weight := s.rule.Locate(n - nans)
 	ranks := w.places.ranks
-	if ranks[0], ranks[1] = rank, rank+1; weight == 0 {
+	ranks[0], ranks[1] = rank, rank+1
+	if weight == 0 {
 		ranks = ranks[:1]
 	}
 	s.keys.Find(keys, spare, n, ranks, w.found, &w.random, &w.ahead)

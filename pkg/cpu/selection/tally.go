@@ -113,7 +113,8 @@ func (t tallyTask) slice(w *worker, s *slice, out [2]unsafe.Pointer) error {
 	}
 	var before *progress
 	if t.Brackets.Given() {
-		if before = (*progress)(out[1]); before.settled < 1 || before.settled >= 8*w.size {
+		before = (*progress)(out[1])
+		if before.settled < 1 || before.settled >= 8*w.size {
 			return fault.New(fault.Value, "the brackets have %d of %d bits settled, so no pass follows them", before.settled, 8*w.size)
 		}
 	}
@@ -237,9 +238,10 @@ func (t tallyTask) narrow(w *worker, counts *census, before, after *progress) er
 		if err := t.checkLength(counts.length); err != nil {
 			return err
 		}
-	} else if *after = *before; counts.length != before.length {
+	} else if counts.length != before.length {
 		return errPassesDiffer
 	} else {
+		*after = *before
 		_, wider = w.brackets(before)
 	}
 	shift := t.shift(w, after.settled)
@@ -289,10 +291,13 @@ func (t tallyTask) finish(w *worker, p *progress, out unsafe.Pointer) error {
 		}
 		w.found = append(w.found, b.low)
 	}
-	if len(t.Rules) > 0 {
+	switch {
+	case len(t.Rules) > 0:
 		w.quantiles.store(w, w.found, out)
-	} else {
-		w.storeElement(out, append(w.found, w.codec.NaN)[0])
+	case len(w.found) > 0:
+		w.storeElement(out, w.found[0])
+	default:
+		w.storeElement(out, w.codec.NaN)
 	}
 	return nil
 }

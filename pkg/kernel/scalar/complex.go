@@ -156,7 +156,8 @@ func raise(z, exponent complex128) complex128 {
 	}
 	product := z
 	for left /= 2; left > 0; left /= 2 {
-		if z = multiply(z, z); left%2 == 1 {
+		z = multiply(z, z)
+		if left%2 == 1 {
 			product = multiply(product, z)
 		}
 	}

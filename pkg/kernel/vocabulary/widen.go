@@ -191,7 +191,8 @@ func SplitInts(v i64.Vec, sign int64) (high, low Vec) {
 
 func SplitInts(v i64.Vec, sign int64) (high, low Vec) {
 	upper := v.ShiftAllRight(32).ShiftAllLeft(32)
-	if high = upper.ConvertToFloat64(); sign == 0 {
+	high = upper.ConvertToFloat64()
+	if sign == 0 {
 		high = upper.ToBits().ConvertToFloat64()
 	}
 	return high, v.Xor(upper).ConvertToFloat64()

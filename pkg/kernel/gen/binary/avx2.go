@@ -35,7 +35,8 @@ func binary_f32_Real_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f32_Real_Add_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Add(y); class_f32_Real_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_f32_Real_Add_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -47,7 +48,8 @@ func binary_f32_Real_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f32_Real_Add_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Add(y); class_f32_Real_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_f32_Real_Add_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -59,7 +61,8 @@ func binary_f32_Real_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f32_Real_Add_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Add(y); class_f32_Real_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_f32_Real_Add_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -71,7 +74,8 @@ func binary_f32_Real_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f32_Real_Add_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Add(y); class_f32_Real_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_f32_Real_Add_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -86,7 +90,8 @@ func binary_f32_Real_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_f32_Real_Add_avx2 <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = x.Add(y); class_f32_Real_Add_avx2 == dtype.Unsigned {
+			x = x.Add(y)
+			if class_f32_Real_Add_avx2 == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -113,7 +118,8 @@ func binary_f32_Real_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Subtract_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Sub(y); class_f32_Real_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_f32_Real_Subtract_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -125,7 +131,8 @@ func binary_f32_Real_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Subtract_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Sub(y); class_f32_Real_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_f32_Real_Subtract_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -137,7 +144,8 @@ func binary_f32_Real_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Subtract_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Sub(y); class_f32_Real_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_f32_Real_Subtract_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -149,7 +157,8 @@ func binary_f32_Real_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Subtract_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Sub(y); class_f32_Real_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_f32_Real_Subtract_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -164,7 +173,8 @@ func binary_f32_Real_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 			if class_f32_Real_Subtract_avx2 <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = x.Sub(y); class_f32_Real_Subtract_avx2 == dtype.Unsigned {
+			x = x.Sub(y)
+			if class_f32_Real_Subtract_avx2 == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -191,7 +201,8 @@ func binary_f32_Real_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Multiply_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Mul(y); class_f32_Real_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_f32_Real_Multiply_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -203,7 +214,8 @@ func binary_f32_Real_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Multiply_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Mul(y); class_f32_Real_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_f32_Real_Multiply_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -215,7 +227,8 @@ func binary_f32_Real_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Multiply_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Mul(y); class_f32_Real_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_f32_Real_Multiply_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -227,7 +240,8 @@ func binary_f32_Real_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Multiply_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Mul(y); class_f32_Real_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_f32_Real_Multiply_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -242,7 +256,8 @@ func binary_f32_Real_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 			if class_f32_Real_Multiply_avx2 <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = x.Mul(y); class_f32_Real_Multiply_avx2 == dtype.Unsigned {
+			x = x.Mul(y)
+			if class_f32_Real_Multiply_avx2 == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -269,7 +284,8 @@ func binary_f32_Real_Divide_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_f32_Real_Divide_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Div(y); class_f32_Real_Divide_avx2 == dtype.Unsigned {
+					x = x.Div(y)
+					if class_f32_Real_Divide_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -281,7 +297,8 @@ func binary_f32_Real_Divide_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_f32_Real_Divide_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Div(y); class_f32_Real_Divide_avx2 == dtype.Unsigned {
+					x = x.Div(y)
+					if class_f32_Real_Divide_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -293,7 +310,8 @@ func binary_f32_Real_Divide_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_f32_Real_Divide_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Div(y); class_f32_Real_Divide_avx2 == dtype.Unsigned {
+					x = x.Div(y)
+					if class_f32_Real_Divide_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -305,7 +323,8 @@ func binary_f32_Real_Divide_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_f32_Real_Divide_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.Div(y); class_f32_Real_Divide_avx2 == dtype.Unsigned {
+					x = x.Div(y)
+					if class_f32_Real_Divide_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -320,7 +339,8 @@ func binary_f32_Real_Divide_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 			if class_f32_Real_Divide_avx2 <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = x.Div(y); class_f32_Real_Divide_avx2 == dtype.Unsigned {
+			x = x.Div(y)
+			if class_f32_Real_Divide_avx2 == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -347,7 +367,8 @@ func binary_f32_Real_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Maximum_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y); class_f32_Real_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y)
+					if class_f32_Real_Maximum_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -359,7 +380,8 @@ func binary_f32_Real_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Maximum_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y); class_f32_Real_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y)
+					if class_f32_Real_Maximum_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -371,7 +393,8 @@ func binary_f32_Real_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Maximum_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y); class_f32_Real_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y)
+					if class_f32_Real_Maximum_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -383,7 +406,8 @@ func binary_f32_Real_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Maximum_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y); class_f32_Real_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y)
+					if class_f32_Real_Maximum_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -398,7 +422,8 @@ func binary_f32_Real_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 			if class_f32_Real_Maximum_avx2 <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y); class_f32_Real_Maximum_avx2 == dtype.Unsigned {
+			x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y)
+			if class_f32_Real_Maximum_avx2 == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -425,7 +450,8 @@ func binary_f32_Real_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Minimum_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y); class_f32_Real_Minimum_avx2 == dtype.Unsigned {
+					x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y)
+					if class_f32_Real_Minimum_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -437,7 +463,8 @@ func binary_f32_Real_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Minimum_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y); class_f32_Real_Minimum_avx2 == dtype.Unsigned {
+					x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y)
+					if class_f32_Real_Minimum_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -449,7 +476,8 @@ func binary_f32_Real_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Minimum_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y); class_f32_Real_Minimum_avx2 == dtype.Unsigned {
+					x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y)
+					if class_f32_Real_Minimum_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -461,7 +489,8 @@ func binary_f32_Real_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Minimum_avx2 <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y); class_f32_Real_Minimum_avx2 == dtype.Unsigned {
+					x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y)
+					if class_f32_Real_Minimum_avx2 == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -476,7 +505,8 @@ func binary_f32_Real_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 			if class_f32_Real_Minimum_avx2 <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y); class_f32_Real_Minimum_avx2 == dtype.Unsigned {
+			x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y)
+			if class_f32_Real_Minimum_avx2 == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			x.StoreArray((*[f32.Lanes]f32.Elem)(dst))
@@ -503,7 +533,8 @@ func binary_f64_Real_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f64_Real_Add_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Add(y); class_f64_Real_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_f64_Real_Add_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -515,7 +546,8 @@ func binary_f64_Real_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f64_Real_Add_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Add(y); class_f64_Real_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_f64_Real_Add_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -527,7 +559,8 @@ func binary_f64_Real_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f64_Real_Add_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Add(y); class_f64_Real_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_f64_Real_Add_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -539,7 +572,8 @@ func binary_f64_Real_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f64_Real_Add_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Add(y); class_f64_Real_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_f64_Real_Add_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -554,7 +588,8 @@ func binary_f64_Real_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_f64_Real_Add_avx2 <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = x.Add(y); class_f64_Real_Add_avx2 == dtype.Unsigned {
+			x = x.Add(y)
+			if class_f64_Real_Add_avx2 == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -581,7 +616,8 @@ func binary_f64_Real_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Subtract_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Sub(y); class_f64_Real_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_f64_Real_Subtract_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -593,7 +629,8 @@ func binary_f64_Real_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Subtract_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Sub(y); class_f64_Real_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_f64_Real_Subtract_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -605,7 +642,8 @@ func binary_f64_Real_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Subtract_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Sub(y); class_f64_Real_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_f64_Real_Subtract_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -617,7 +655,8 @@ func binary_f64_Real_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Subtract_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Sub(y); class_f64_Real_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_f64_Real_Subtract_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -632,7 +671,8 @@ func binary_f64_Real_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 			if class_f64_Real_Subtract_avx2 <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = x.Sub(y); class_f64_Real_Subtract_avx2 == dtype.Unsigned {
+			x = x.Sub(y)
+			if class_f64_Real_Subtract_avx2 == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -659,7 +699,8 @@ func binary_f64_Real_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Multiply_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Mul(y); class_f64_Real_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_f64_Real_Multiply_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -671,7 +712,8 @@ func binary_f64_Real_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Multiply_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Mul(y); class_f64_Real_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_f64_Real_Multiply_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -683,7 +725,8 @@ func binary_f64_Real_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Multiply_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Mul(y); class_f64_Real_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_f64_Real_Multiply_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -695,7 +738,8 @@ func binary_f64_Real_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Multiply_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Mul(y); class_f64_Real_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_f64_Real_Multiply_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -710,7 +754,8 @@ func binary_f64_Real_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 			if class_f64_Real_Multiply_avx2 <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = x.Mul(y); class_f64_Real_Multiply_avx2 == dtype.Unsigned {
+			x = x.Mul(y)
+			if class_f64_Real_Multiply_avx2 == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -737,7 +782,8 @@ func binary_f64_Real_Divide_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_f64_Real_Divide_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Div(y); class_f64_Real_Divide_avx2 == dtype.Unsigned {
+					x = x.Div(y)
+					if class_f64_Real_Divide_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -749,7 +795,8 @@ func binary_f64_Real_Divide_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_f64_Real_Divide_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Div(y); class_f64_Real_Divide_avx2 == dtype.Unsigned {
+					x = x.Div(y)
+					if class_f64_Real_Divide_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -761,7 +808,8 @@ func binary_f64_Real_Divide_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_f64_Real_Divide_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Div(y); class_f64_Real_Divide_avx2 == dtype.Unsigned {
+					x = x.Div(y)
+					if class_f64_Real_Divide_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -773,7 +821,8 @@ func binary_f64_Real_Divide_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_f64_Real_Divide_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.Div(y); class_f64_Real_Divide_avx2 == dtype.Unsigned {
+					x = x.Div(y)
+					if class_f64_Real_Divide_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -788,7 +837,8 @@ func binary_f64_Real_Divide_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int)
 			if class_f64_Real_Divide_avx2 <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = x.Div(y); class_f64_Real_Divide_avx2 == dtype.Unsigned {
+			x = x.Div(y)
+			if class_f64_Real_Divide_avx2 == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -815,7 +865,8 @@ func binary_f64_Real_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Maximum_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y); class_f64_Real_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y)
+					if class_f64_Real_Maximum_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -827,7 +878,8 @@ func binary_f64_Real_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Maximum_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y); class_f64_Real_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y)
+					if class_f64_Real_Maximum_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -839,7 +891,8 @@ func binary_f64_Real_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Maximum_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y); class_f64_Real_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y)
+					if class_f64_Real_Maximum_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -851,7 +904,8 @@ func binary_f64_Real_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Maximum_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y); class_f64_Real_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y)
+					if class_f64_Real_Maximum_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -866,7 +920,8 @@ func binary_f64_Real_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 			if class_f64_Real_Maximum_avx2 <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y); class_f64_Real_Maximum_avx2 == dtype.Unsigned {
+			x = x.IfElse(x.Greater(y).Or(x.IsNaN()), y)
+			if class_f64_Real_Maximum_avx2 == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -893,7 +948,8 @@ func binary_f64_Real_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Minimum_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y); class_f64_Real_Minimum_avx2 == dtype.Unsigned {
+					x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y)
+					if class_f64_Real_Minimum_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -905,7 +961,8 @@ func binary_f64_Real_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Minimum_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y); class_f64_Real_Minimum_avx2 == dtype.Unsigned {
+					x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y)
+					if class_f64_Real_Minimum_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -917,7 +974,8 @@ func binary_f64_Real_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Minimum_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y); class_f64_Real_Minimum_avx2 == dtype.Unsigned {
+					x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y)
+					if class_f64_Real_Minimum_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -929,7 +987,8 @@ func binary_f64_Real_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Minimum_avx2 <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y); class_f64_Real_Minimum_avx2 == dtype.Unsigned {
+					x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y)
+					if class_f64_Real_Minimum_avx2 == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -944,7 +1003,8 @@ func binary_f64_Real_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int
 			if class_f64_Real_Minimum_avx2 <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y); class_f64_Real_Minimum_avx2 == dtype.Unsigned {
+			x = x.IfElse(y.Greater(x).Or(x.IsNaN()), y)
+			if class_f64_Real_Minimum_avx2 == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			x.StoreArray((*[f64.Lanes]f64.Elem)(dst))
@@ -971,7 +1031,8 @@ func binary_i8_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Add(y); class_i8_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i8_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -983,7 +1044,8 @@ func binary_i8_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Add(y); class_i8_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i8_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -995,7 +1057,8 @@ func binary_i8_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Add(y); class_i8_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i8_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1007,7 +1070,8 @@ func binary_i8_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Add(y); class_i8_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i8_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1022,7 +1086,8 @@ func binary_i8_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_i8_Signed_Add_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
-			if x = x.Add(y); class_i8_Signed_Add_avx2 == dtype.Unsigned {
+			x = x.Add(y)
+			if class_i8_Signed_Add_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1049,7 +1114,8 @@ func binary_i8_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Sub(y); class_i8_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i8_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1061,7 +1127,8 @@ func binary_i8_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Sub(y); class_i8_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i8_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1073,7 +1140,8 @@ func binary_i8_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Sub(y); class_i8_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i8_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1085,7 +1153,8 @@ func binary_i8_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Sub(y); class_i8_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i8_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1100,7 +1169,8 @@ func binary_i8_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_i8_Signed_Subtract_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
-			if x = x.Sub(y); class_i8_Signed_Subtract_avx2 == dtype.Unsigned {
+			x = x.Sub(y)
+			if class_i8_Signed_Subtract_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1127,7 +1197,8 @@ func binary_i8_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Mul(y); class_i8_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i8_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1139,7 +1210,8 @@ func binary_i8_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Mul(y); class_i8_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i8_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1151,7 +1223,8 @@ func binary_i8_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Mul(y); class_i8_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i8_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1163,7 +1236,8 @@ func binary_i8_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Mul(y); class_i8_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i8_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1178,7 +1252,8 @@ func binary_i8_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_i8_Signed_Multiply_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
-			if x = x.Mul(y); class_i8_Signed_Multiply_avx2 == dtype.Unsigned {
+			x = x.Mul(y)
+			if class_i8_Signed_Multiply_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1205,7 +1280,8 @@ func binary_i8_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_i8_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Max(y); class_i8_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i8_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1217,7 +1293,8 @@ func binary_i8_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_i8_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Max(y); class_i8_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i8_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1229,7 +1306,8 @@ func binary_i8_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_i8_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Max(y); class_i8_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i8_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1241,7 +1319,8 @@ func binary_i8_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_i8_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Max(y); class_i8_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i8_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1256,7 +1335,8 @@ func binary_i8_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 			if class_i8_Signed_Maximum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
-			if x = x.Max(y); class_i8_Signed_Maximum_avx2 == dtype.Unsigned {
+			x = x.Max(y)
+			if class_i8_Signed_Maximum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1283,7 +1363,8 @@ func binary_i8_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_i8_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Min(y); class_i8_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i8_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1295,7 +1376,8 @@ func binary_i8_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_i8_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Min(y); class_i8_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i8_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1307,7 +1389,8 @@ func binary_i8_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_i8_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Min(y); class_i8_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i8_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1319,7 +1402,8 @@ func binary_i8_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_i8_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Min(y); class_i8_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i8_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1334,7 +1418,8 @@ func binary_i8_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n in
 			if class_i8_Signed_Minimum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
-			if x = x.Min(y); class_i8_Signed_Minimum_avx2 == dtype.Unsigned {
+			x = x.Min(y)
+			if class_i8_Signed_Minimum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1361,7 +1446,8 @@ func binary_i8_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.And(y); class_i8_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i8_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1373,7 +1459,8 @@ func binary_i8_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.And(y); class_i8_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i8_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1385,7 +1472,8 @@ func binary_i8_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.And(y); class_i8_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i8_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1397,7 +1485,8 @@ func binary_i8_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.And(y); class_i8_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i8_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1412,7 +1501,8 @@ func binary_i8_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_i8_Signed_And_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
-			if x = x.And(y); class_i8_Signed_And_avx2 == dtype.Unsigned {
+			x = x.And(y)
+			if class_i8_Signed_And_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1439,7 +1529,8 @@ func binary_i8_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Or(y); class_i8_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i8_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1451,7 +1542,8 @@ func binary_i8_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Or(y); class_i8_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i8_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1463,7 +1555,8 @@ func binary_i8_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Or(y); class_i8_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i8_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1475,7 +1568,8 @@ func binary_i8_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Or(y); class_i8_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i8_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1490,7 +1584,8 @@ func binary_i8_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_i8_Signed_Or_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
-			if x = x.Or(y); class_i8_Signed_Or_avx2 == dtype.Unsigned {
+			x = x.Or(y)
+			if class_i8_Signed_Or_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1517,7 +1612,8 @@ func binary_i8_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Xor(y); class_i8_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i8_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1529,7 +1625,8 @@ func binary_i8_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Xor(y); class_i8_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i8_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1541,7 +1638,8 @@ func binary_i8_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Xor(y); class_i8_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i8_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1553,7 +1651,8 @@ func binary_i8_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Xor(y); class_i8_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i8_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1568,7 +1667,8 @@ func binary_i8_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_i8_Signed_Xor_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
-			if x = x.Xor(y); class_i8_Signed_Xor_avx2 == dtype.Unsigned {
+			x = x.Xor(y)
+			if class_i8_Signed_Xor_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -1595,7 +1695,8 @@ func binary_i16_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Add(y); class_i16_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i16_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1607,7 +1708,8 @@ func binary_i16_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Add(y); class_i16_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i16_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1619,7 +1721,8 @@ func binary_i16_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Add(y); class_i16_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i16_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1631,7 +1734,8 @@ func binary_i16_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Add(y); class_i16_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i16_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1646,7 +1750,8 @@ func binary_i16_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i16_Signed_Add_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
-			if x = x.Add(y); class_i16_Signed_Add_avx2 == dtype.Unsigned {
+			x = x.Add(y)
+			if class_i16_Signed_Add_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1673,7 +1778,8 @@ func binary_i16_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Sub(y); class_i16_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i16_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1685,7 +1791,8 @@ func binary_i16_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Sub(y); class_i16_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i16_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1697,7 +1804,8 @@ func binary_i16_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Sub(y); class_i16_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i16_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1709,7 +1817,8 @@ func binary_i16_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Sub(y); class_i16_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i16_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1724,7 +1833,8 @@ func binary_i16_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i16_Signed_Subtract_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
-			if x = x.Sub(y); class_i16_Signed_Subtract_avx2 == dtype.Unsigned {
+			x = x.Sub(y)
+			if class_i16_Signed_Subtract_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1751,7 +1861,8 @@ func binary_i16_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Mul(y); class_i16_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i16_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1763,7 +1874,8 @@ func binary_i16_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Mul(y); class_i16_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i16_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1775,7 +1887,8 @@ func binary_i16_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Mul(y); class_i16_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i16_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1787,7 +1900,8 @@ func binary_i16_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Mul(y); class_i16_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i16_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1802,7 +1916,8 @@ func binary_i16_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i16_Signed_Multiply_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
-			if x = x.Mul(y); class_i16_Signed_Multiply_avx2 == dtype.Unsigned {
+			x = x.Mul(y)
+			if class_i16_Signed_Multiply_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1829,7 +1944,8 @@ func binary_i16_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i16_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Max(y); class_i16_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i16_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1841,7 +1957,8 @@ func binary_i16_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i16_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Max(y); class_i16_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i16_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1853,7 +1970,8 @@ func binary_i16_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i16_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Max(y); class_i16_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i16_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1865,7 +1983,8 @@ func binary_i16_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i16_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Max(y); class_i16_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i16_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1880,7 +1999,8 @@ func binary_i16_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_i16_Signed_Maximum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
-			if x = x.Max(y); class_i16_Signed_Maximum_avx2 == dtype.Unsigned {
+			x = x.Max(y)
+			if class_i16_Signed_Maximum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1907,7 +2027,8 @@ func binary_i16_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i16_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Min(y); class_i16_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i16_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1919,7 +2040,8 @@ func binary_i16_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i16_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Min(y); class_i16_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i16_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1931,7 +2053,8 @@ func binary_i16_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i16_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Min(y); class_i16_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i16_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1943,7 +2066,8 @@ func binary_i16_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i16_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Min(y); class_i16_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i16_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1958,7 +2082,8 @@ func binary_i16_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_i16_Signed_Minimum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
-			if x = x.Min(y); class_i16_Signed_Minimum_avx2 == dtype.Unsigned {
+			x = x.Min(y)
+			if class_i16_Signed_Minimum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1985,7 +2110,8 @@ func binary_i16_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.And(y); class_i16_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i16_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -1997,7 +2123,8 @@ func binary_i16_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.And(y); class_i16_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i16_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2009,7 +2136,8 @@ func binary_i16_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.And(y); class_i16_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i16_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2021,7 +2149,8 @@ func binary_i16_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.And(y); class_i16_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i16_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2036,7 +2165,8 @@ func binary_i16_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i16_Signed_And_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
-			if x = x.And(y); class_i16_Signed_And_avx2 == dtype.Unsigned {
+			x = x.And(y)
+			if class_i16_Signed_And_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2063,7 +2193,8 @@ func binary_i16_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i16_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Or(y); class_i16_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i16_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2075,7 +2206,8 @@ func binary_i16_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i16_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Or(y); class_i16_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i16_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2087,7 +2219,8 @@ func binary_i16_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i16_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Or(y); class_i16_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i16_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2099,7 +2232,8 @@ func binary_i16_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i16_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Or(y); class_i16_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i16_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2114,7 +2248,8 @@ func binary_i16_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_i16_Signed_Or_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
-			if x = x.Or(y); class_i16_Signed_Or_avx2 == dtype.Unsigned {
+			x = x.Or(y)
+			if class_i16_Signed_Or_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2141,7 +2276,8 @@ func binary_i16_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Xor(y); class_i16_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i16_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2153,7 +2289,8 @@ func binary_i16_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Xor(y); class_i16_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i16_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2165,7 +2302,8 @@ func binary_i16_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Xor(y); class_i16_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i16_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2177,7 +2315,8 @@ func binary_i16_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Xor(y); class_i16_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i16_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2192,7 +2331,8 @@ func binary_i16_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i16_Signed_Xor_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
-			if x = x.Xor(y); class_i16_Signed_Xor_avx2 == dtype.Unsigned {
+			x = x.Xor(y)
+			if class_i16_Signed_Xor_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -2219,7 +2359,8 @@ func binary_i32_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Add(y); class_i32_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i32_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2231,7 +2372,8 @@ func binary_i32_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Add(y); class_i32_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i32_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2243,7 +2385,8 @@ func binary_i32_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Add(y); class_i32_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i32_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2255,7 +2398,8 @@ func binary_i32_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Add(y); class_i32_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i32_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2270,7 +2414,8 @@ func binary_i32_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i32_Signed_Add_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
-			if x = x.Add(y); class_i32_Signed_Add_avx2 == dtype.Unsigned {
+			x = x.Add(y)
+			if class_i32_Signed_Add_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2297,7 +2442,8 @@ func binary_i32_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Sub(y); class_i32_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i32_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2309,7 +2455,8 @@ func binary_i32_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Sub(y); class_i32_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i32_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2321,7 +2468,8 @@ func binary_i32_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Sub(y); class_i32_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i32_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2333,7 +2481,8 @@ func binary_i32_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Sub(y); class_i32_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i32_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2348,7 +2497,8 @@ func binary_i32_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i32_Signed_Subtract_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
-			if x = x.Sub(y); class_i32_Signed_Subtract_avx2 == dtype.Unsigned {
+			x = x.Sub(y)
+			if class_i32_Signed_Subtract_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2375,7 +2525,8 @@ func binary_i32_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Mul(y); class_i32_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i32_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2387,7 +2538,8 @@ func binary_i32_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Mul(y); class_i32_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i32_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2399,7 +2551,8 @@ func binary_i32_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Mul(y); class_i32_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i32_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2411,7 +2564,8 @@ func binary_i32_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Mul(y); class_i32_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = x.Mul(y)
+					if class_i32_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2426,7 +2580,8 @@ func binary_i32_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i32_Signed_Multiply_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
-			if x = x.Mul(y); class_i32_Signed_Multiply_avx2 == dtype.Unsigned {
+			x = x.Mul(y)
+			if class_i32_Signed_Multiply_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2453,7 +2608,8 @@ func binary_i32_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i32_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Max(y); class_i32_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i32_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2465,7 +2621,8 @@ func binary_i32_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i32_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Max(y); class_i32_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i32_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2477,7 +2634,8 @@ func binary_i32_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i32_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Max(y); class_i32_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i32_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2489,7 +2647,8 @@ func binary_i32_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i32_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Max(y); class_i32_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i32_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2504,7 +2663,8 @@ func binary_i32_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_i32_Signed_Maximum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
-			if x = x.Max(y); class_i32_Signed_Maximum_avx2 == dtype.Unsigned {
+			x = x.Max(y)
+			if class_i32_Signed_Maximum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2531,7 +2691,8 @@ func binary_i32_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i32_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Min(y); class_i32_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i32_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2543,7 +2704,8 @@ func binary_i32_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i32_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Min(y); class_i32_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i32_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2555,7 +2717,8 @@ func binary_i32_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i32_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Min(y); class_i32_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i32_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2567,7 +2730,8 @@ func binary_i32_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i32_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Min(y); class_i32_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i32_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2582,7 +2746,8 @@ func binary_i32_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_i32_Signed_Minimum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
-			if x = x.Min(y); class_i32_Signed_Minimum_avx2 == dtype.Unsigned {
+			x = x.Min(y)
+			if class_i32_Signed_Minimum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2609,7 +2774,8 @@ func binary_i32_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.And(y); class_i32_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i32_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2621,7 +2787,8 @@ func binary_i32_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.And(y); class_i32_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i32_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2633,7 +2800,8 @@ func binary_i32_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.And(y); class_i32_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i32_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2645,7 +2813,8 @@ func binary_i32_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.And(y); class_i32_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i32_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2660,7 +2829,8 @@ func binary_i32_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i32_Signed_And_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
-			if x = x.And(y); class_i32_Signed_And_avx2 == dtype.Unsigned {
+			x = x.And(y)
+			if class_i32_Signed_And_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2687,7 +2857,8 @@ func binary_i32_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i32_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Or(y); class_i32_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i32_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2699,7 +2870,8 @@ func binary_i32_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i32_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Or(y); class_i32_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i32_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2711,7 +2883,8 @@ func binary_i32_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i32_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Or(y); class_i32_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i32_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2723,7 +2896,8 @@ func binary_i32_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i32_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Or(y); class_i32_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i32_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2738,7 +2912,8 @@ func binary_i32_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_i32_Signed_Or_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
-			if x = x.Or(y); class_i32_Signed_Or_avx2 == dtype.Unsigned {
+			x = x.Or(y)
+			if class_i32_Signed_Or_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2765,7 +2940,8 @@ func binary_i32_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Xor(y); class_i32_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i32_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2777,7 +2953,8 @@ func binary_i32_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Xor(y); class_i32_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i32_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2789,7 +2966,8 @@ func binary_i32_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Xor(y); class_i32_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i32_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2801,7 +2979,8 @@ func binary_i32_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Xor(y); class_i32_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i32_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2816,7 +2995,8 @@ func binary_i32_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i32_Signed_Xor_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
-			if x = x.Xor(y); class_i32_Signed_Xor_avx2 == dtype.Unsigned {
+			x = x.Xor(y)
+			if class_i32_Signed_Xor_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -2843,7 +3023,8 @@ func binary_i64_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Add(y); class_i64_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i64_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -2855,7 +3036,8 @@ func binary_i64_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Add(y); class_i64_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i64_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -2867,7 +3049,8 @@ func binary_i64_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Add(y); class_i64_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i64_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -2879,7 +3062,8 @@ func binary_i64_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Add_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Add(y); class_i64_Signed_Add_avx2 == dtype.Unsigned {
+					x = x.Add(y)
+					if class_i64_Signed_Add_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -2894,7 +3078,8 @@ func binary_i64_Signed_Add_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i64_Signed_Add_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
-			if x = x.Add(y); class_i64_Signed_Add_avx2 == dtype.Unsigned {
+			x = x.Add(y)
+			if class_i64_Signed_Add_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -2921,7 +3106,8 @@ func binary_i64_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Sub(y); class_i64_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i64_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -2933,7 +3119,8 @@ func binary_i64_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Sub(y); class_i64_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i64_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -2945,7 +3132,8 @@ func binary_i64_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Sub(y); class_i64_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i64_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -2957,7 +3145,8 @@ func binary_i64_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Subtract_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Sub(y); class_i64_Signed_Subtract_avx2 == dtype.Unsigned {
+					x = x.Sub(y)
+					if class_i64_Signed_Subtract_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -2972,7 +3161,8 @@ func binary_i64_Signed_Subtract_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i64_Signed_Subtract_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
-			if x = x.Sub(y); class_i64_Signed_Subtract_avx2 == dtype.Unsigned {
+			x = x.Sub(y)
+			if class_i64_Signed_Subtract_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -2999,7 +3189,8 @@ func binary_i64_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = i64.Multiply(x, y); class_i64_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = i64.Multiply(x, y)
+					if class_i64_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3011,7 +3202,8 @@ func binary_i64_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = i64.Multiply(x, y); class_i64_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = i64.Multiply(x, y)
+					if class_i64_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3023,7 +3215,8 @@ func binary_i64_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = i64.Multiply(x, y); class_i64_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = i64.Multiply(x, y)
+					if class_i64_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3035,7 +3228,8 @@ func binary_i64_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Multiply_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = i64.Multiply(x, y); class_i64_Signed_Multiply_avx2 == dtype.Unsigned {
+					x = i64.Multiply(x, y)
+					if class_i64_Signed_Multiply_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3050,7 +3244,8 @@ func binary_i64_Signed_Multiply_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i64_Signed_Multiply_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
-			if x = i64.Multiply(x, y); class_i64_Signed_Multiply_avx2 == dtype.Unsigned {
+			x = i64.Multiply(x, y)
+			if class_i64_Signed_Multiply_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3077,7 +3272,8 @@ func binary_i64_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i64_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.IfElse(x.Greater(y), y); class_i64_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y), y)
+					if class_i64_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3089,7 +3285,8 @@ func binary_i64_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i64_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.IfElse(x.Greater(y), y); class_i64_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y), y)
+					if class_i64_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3101,7 +3298,8 @@ func binary_i64_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i64_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.IfElse(x.Greater(y), y); class_i64_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y), y)
+					if class_i64_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3113,7 +3311,8 @@ func binary_i64_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i64_Signed_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.IfElse(x.Greater(y), y); class_i64_Signed_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y), y)
+					if class_i64_Signed_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3128,7 +3327,8 @@ func binary_i64_Signed_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_i64_Signed_Maximum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
-			if x = x.IfElse(x.Greater(y), y); class_i64_Signed_Maximum_avx2 == dtype.Unsigned {
+			x = x.IfElse(x.Greater(y), y)
+			if class_i64_Signed_Maximum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3155,7 +3355,8 @@ func binary_i64_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i64_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = y.IfElse(x.Greater(y), x); class_i64_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = y.IfElse(x.Greater(y), x)
+					if class_i64_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3167,7 +3368,8 @@ func binary_i64_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i64_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = y.IfElse(x.Greater(y), x); class_i64_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = y.IfElse(x.Greater(y), x)
+					if class_i64_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3179,7 +3381,8 @@ func binary_i64_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i64_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = y.IfElse(x.Greater(y), x); class_i64_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = y.IfElse(x.Greater(y), x)
+					if class_i64_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3191,7 +3394,8 @@ func binary_i64_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i64_Signed_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = y.IfElse(x.Greater(y), x); class_i64_Signed_Minimum_avx2 == dtype.Unsigned {
+					x = y.IfElse(x.Greater(y), x)
+					if class_i64_Signed_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3206,7 +3410,8 @@ func binary_i64_Signed_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_i64_Signed_Minimum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
-			if x = y.IfElse(x.Greater(y), x); class_i64_Signed_Minimum_avx2 == dtype.Unsigned {
+			x = y.IfElse(x.Greater(y), x)
+			if class_i64_Signed_Minimum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3233,7 +3438,8 @@ func binary_i64_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.And(y); class_i64_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i64_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3245,7 +3451,8 @@ func binary_i64_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.And(y); class_i64_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i64_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3257,7 +3464,8 @@ func binary_i64_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.And(y); class_i64_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i64_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3269,7 +3477,8 @@ func binary_i64_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_And_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.And(y); class_i64_Signed_And_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i64_Signed_And_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3284,7 +3493,8 @@ func binary_i64_Signed_And_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i64_Signed_And_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
-			if x = x.And(y); class_i64_Signed_And_avx2 == dtype.Unsigned {
+			x = x.And(y)
+			if class_i64_Signed_And_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3311,7 +3521,8 @@ func binary_i64_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i64_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Or(y); class_i64_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i64_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3323,7 +3534,8 @@ func binary_i64_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i64_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Or(y); class_i64_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i64_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3335,7 +3547,8 @@ func binary_i64_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i64_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Or(y); class_i64_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i64_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3347,7 +3560,8 @@ func binary_i64_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i64_Signed_Or_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Or(y); class_i64_Signed_Or_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i64_Signed_Or_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3362,7 +3576,8 @@ func binary_i64_Signed_Or_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_i64_Signed_Or_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
-			if x = x.Or(y); class_i64_Signed_Or_avx2 == dtype.Unsigned {
+			x = x.Or(y)
+			if class_i64_Signed_Or_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3389,7 +3604,8 @@ func binary_i64_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Xor(y); class_i64_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i64_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3401,7 +3617,8 @@ func binary_i64_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Xor(y); class_i64_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i64_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3413,7 +3630,8 @@ func binary_i64_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Xor(y); class_i64_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i64_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3425,7 +3643,8 @@ func binary_i64_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Xor_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.Xor(y); class_i64_Signed_Xor_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i64_Signed_Xor_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3440,7 +3659,8 @@ func binary_i64_Signed_Xor_avx2(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i64_Signed_Xor_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
-			if x = x.Xor(y); class_i64_Signed_Xor_avx2 == dtype.Unsigned {
+			x = x.Xor(y)
+			if class_i64_Signed_Xor_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3467,7 +3687,8 @@ func binary_i8_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Max(y); class_i8_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i8_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -3479,7 +3700,8 @@ func binary_i8_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Max(y); class_i8_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i8_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -3491,7 +3713,8 @@ func binary_i8_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Max(y); class_i8_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i8_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -3503,7 +3726,8 @@ func binary_i8_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Max(y); class_i8_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i8_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -3518,7 +3742,8 @@ func binary_i8_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i8_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
-			if x = x.Max(y); class_i8_Unsigned_Maximum_avx2 == dtype.Unsigned {
+			x = x.Max(y)
+			if class_i8_Unsigned_Maximum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -3545,7 +3770,8 @@ func binary_i8_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Min(y); class_i8_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i8_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -3557,7 +3783,8 @@ func binary_i8_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Min(y); class_i8_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i8_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -3569,7 +3796,8 @@ func binary_i8_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Min(y); class_i8_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i8_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -3581,7 +3809,8 @@ func binary_i8_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
-					if x = x.Min(y); class_i8_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i8_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -3596,7 +3825,8 @@ func binary_i8_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i8_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size]))), y.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
-			if x = x.Min(y); class_i8_Unsigned_Minimum_avx2 == dtype.Unsigned {
+			x = x.Min(y)
+			if class_i8_Unsigned_Minimum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i8.Vec)(unsafe.Pointer(&kernel.Signs[i8.Size])))
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -3623,7 +3853,8 @@ func binary_i16_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Max(y); class_i16_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i16_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -3635,7 +3866,8 @@ func binary_i16_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Max(y); class_i16_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i16_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -3647,7 +3879,8 @@ func binary_i16_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Max(y); class_i16_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i16_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -3659,7 +3892,8 @@ func binary_i16_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Max(y); class_i16_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i16_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -3674,7 +3908,8 @@ func binary_i16_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i16_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
-			if x = x.Max(y); class_i16_Unsigned_Maximum_avx2 == dtype.Unsigned {
+			x = x.Max(y)
+			if class_i16_Unsigned_Maximum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -3701,7 +3936,8 @@ func binary_i16_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Min(y); class_i16_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i16_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -3713,7 +3949,8 @@ func binary_i16_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Min(y); class_i16_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i16_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -3725,7 +3962,8 @@ func binary_i16_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Min(y); class_i16_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i16_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -3737,7 +3975,8 @@ func binary_i16_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
-					if x = x.Min(y); class_i16_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i16_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 					}
 					x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -3752,7 +3991,8 @@ func binary_i16_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i16_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size]))), y.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
-			if x = x.Min(y); class_i16_Unsigned_Minimum_avx2 == dtype.Unsigned {
+			x = x.Min(y)
+			if class_i16_Unsigned_Minimum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i16.Vec)(unsafe.Pointer(&kernel.Signs[i16.Size])))
 			}
 			x.StoreArray((*[i16.Lanes]i16.Elem)(dst))
@@ -3779,7 +4019,8 @@ func binary_i32_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Max(y); class_i32_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i32_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -3791,7 +4032,8 @@ func binary_i32_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Max(y); class_i32_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i32_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -3803,7 +4045,8 @@ func binary_i32_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Max(y); class_i32_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i32_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -3815,7 +4058,8 @@ func binary_i32_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Max(y); class_i32_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.Max(y)
+					if class_i32_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -3830,7 +4074,8 @@ func binary_i32_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i32_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
-			if x = x.Max(y); class_i32_Unsigned_Maximum_avx2 == dtype.Unsigned {
+			x = x.Max(y)
+			if class_i32_Unsigned_Maximum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -3857,7 +4102,8 @@ func binary_i32_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Min(y); class_i32_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i32_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -3869,7 +4115,8 @@ func binary_i32_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Min(y); class_i32_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i32_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -3881,7 +4128,8 @@ func binary_i32_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Min(y); class_i32_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i32_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -3893,7 +4141,8 @@ func binary_i32_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
-					if x = x.Min(y); class_i32_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = x.Min(y)
+					if class_i32_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 					}
 					x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -3908,7 +4157,8 @@ func binary_i32_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i32_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size]))), y.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
-			if x = x.Min(y); class_i32_Unsigned_Minimum_avx2 == dtype.Unsigned {
+			x = x.Min(y)
+			if class_i32_Unsigned_Minimum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i32.Vec)(unsafe.Pointer(&kernel.Signs[i32.Size])))
 			}
 			x.StoreArray((*[i32.Lanes]i32.Elem)(dst))
@@ -3935,7 +4185,8 @@ func binary_i64_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.IfElse(x.Greater(y), y); class_i64_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y), y)
+					if class_i64_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3947,7 +4198,8 @@ func binary_i64_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.IfElse(x.Greater(y), y); class_i64_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y), y)
+					if class_i64_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3959,7 +4211,8 @@ func binary_i64_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.IfElse(x.Greater(y), y); class_i64_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y), y)
+					if class_i64_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3971,7 +4224,8 @@ func binary_i64_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = x.IfElse(x.Greater(y), y); class_i64_Unsigned_Maximum_avx2 == dtype.Unsigned {
+					x = x.IfElse(x.Greater(y), y)
+					if class_i64_Unsigned_Maximum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -3986,7 +4240,8 @@ func binary_i64_Unsigned_Maximum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i64_Unsigned_Maximum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
-			if x = x.IfElse(x.Greater(y), y); class_i64_Unsigned_Maximum_avx2 == dtype.Unsigned {
+			x = x.IfElse(x.Greater(y), y)
+			if class_i64_Unsigned_Maximum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -4013,7 +4268,8 @@ func binary_i64_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = y.IfElse(x.Greater(y), x); class_i64_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = y.IfElse(x.Greater(y), x)
+					if class_i64_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -4025,7 +4281,8 @@ func binary_i64_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = y.IfElse(x.Greater(y), x); class_i64_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = y.IfElse(x.Greater(y), x)
+					if class_i64_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -4037,7 +4294,8 @@ func binary_i64_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = y.IfElse(x.Greater(y), x); class_i64_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = y.IfElse(x.Greater(y), x)
+					if class_i64_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -4049,7 +4307,8 @@ func binary_i64_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 						x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
-					if x = y.IfElse(x.Greater(y), x); class_i64_Unsigned_Minimum_avx2 == dtype.Unsigned {
+					x = y.IfElse(x.Greater(y), x)
+					if class_i64_Unsigned_Minimum_avx2 == dtype.Unsigned {
 						x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 					}
 					x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -4064,7 +4323,8 @@ func binary_i64_Unsigned_Minimum_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i64_Unsigned_Minimum_avx2 <= dtype.Unsigned {
 				x, y = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size]))), y.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
-			if x = y.IfElse(x.Greater(y), x); class_i64_Unsigned_Minimum_avx2 == dtype.Unsigned {
+			x = y.IfElse(x.Greater(y), x)
+			if class_i64_Unsigned_Minimum_avx2 == dtype.Unsigned {
 				x = x.Xor(*(*i64.Vec)(unsafe.Pointer(&kernel.Signs[i64.Size])))
 			}
 			x.StoreArray((*[i64.Lanes]i64.Elem)(dst))
@@ -4091,7 +4351,8 @@ func binary_i8_Boolean_And_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_And_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.And(y); class_i8_Boolean_And_Truth_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i8_Boolean_And_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4103,7 +4364,8 @@ func binary_i8_Boolean_And_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_And_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.And(y); class_i8_Boolean_And_Truth_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i8_Boolean_And_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4115,7 +4377,8 @@ func binary_i8_Boolean_And_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_And_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.And(y); class_i8_Boolean_And_Truth_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i8_Boolean_And_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4127,7 +4390,8 @@ func binary_i8_Boolean_And_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_And_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.And(y); class_i8_Boolean_And_Truth_avx2 == dtype.Unsigned {
+					x = x.And(y)
+					if class_i8_Boolean_And_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4142,7 +4406,8 @@ func binary_i8_Boolean_And_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i8_Boolean_And_Truth_avx2 <= dtype.Unsigned {
 				x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 			}
-			if x = x.And(y); class_i8_Boolean_And_Truth_avx2 == dtype.Unsigned {
+			x = x.And(y)
+			if class_i8_Boolean_And_Truth_avx2 == dtype.Unsigned {
 				x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4169,7 +4434,8 @@ func binary_i8_Boolean_Or_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Boolean_Or_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.Or(y); class_i8_Boolean_Or_Truth_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i8_Boolean_Or_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4181,7 +4447,8 @@ func binary_i8_Boolean_Or_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Boolean_Or_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.Or(y); class_i8_Boolean_Or_Truth_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i8_Boolean_Or_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4193,7 +4460,8 @@ func binary_i8_Boolean_Or_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Boolean_Or_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.Or(y); class_i8_Boolean_Or_Truth_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i8_Boolean_Or_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4205,7 +4473,8 @@ func binary_i8_Boolean_Or_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Boolean_Or_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.Or(y); class_i8_Boolean_Or_Truth_avx2 == dtype.Unsigned {
+					x = x.Or(y)
+					if class_i8_Boolean_Or_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4220,7 +4489,8 @@ func binary_i8_Boolean_Or_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i8_Boolean_Or_Truth_avx2 <= dtype.Unsigned {
 				x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 			}
-			if x = x.Or(y); class_i8_Boolean_Or_Truth_avx2 == dtype.Unsigned {
+			x = x.Or(y)
+			if class_i8_Boolean_Or_Truth_avx2 == dtype.Unsigned {
 				x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4247,7 +4517,8 @@ func binary_i8_Boolean_Xor_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_Xor_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.Xor(y); class_i8_Boolean_Xor_Truth_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i8_Boolean_Xor_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4259,7 +4530,8 @@ func binary_i8_Boolean_Xor_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_Xor_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.Xor(y); class_i8_Boolean_Xor_Truth_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i8_Boolean_Xor_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4271,7 +4543,8 @@ func binary_i8_Boolean_Xor_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_Xor_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.Xor(y); class_i8_Boolean_Xor_Truth_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i8_Boolean_Xor_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4283,7 +4556,8 @@ func binary_i8_Boolean_Xor_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_Xor_Truth_avx2 <= dtype.Unsigned {
 						x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
-					if x = x.Xor(y); class_i8_Boolean_Xor_Truth_avx2 == dtype.Unsigned {
+					x = x.Xor(y)
+					if class_i8_Boolean_Xor_Truth_avx2 == dtype.Unsigned {
 						x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 					}
 					x.StoreArray((*[i8.Lanes]i8.Elem)(dst))
@@ -4298,7 +4572,8 @@ func binary_i8_Boolean_Xor_Truth_avx2(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i8_Boolean_Xor_Truth_avx2 <= dtype.Unsigned {
 				x, y = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8(), y.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 			}
-			if x = x.Xor(y); class_i8_Boolean_Xor_Truth_avx2 == dtype.Unsigned {
+			x = x.Xor(y)
+			if class_i8_Boolean_Xor_Truth_avx2 == dtype.Unsigned {
 				x = x.ToBits().Min((*(*i8.Vec)(unsafe.Pointer(&kernel.Ramp))).ToBits()).BitsToInt8()
 			}
 			x.StoreArray((*[i8.Lanes]i8.Elem)(dst))

@@ -32,7 +32,8 @@ func binary_f32_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f32_Real_Add_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Add(x, y); class_f32_Real_Add_plain == dtype.Unsigned {
+					x = f32.Add(x, y)
+					if class_f32_Real_Add_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -44,7 +45,8 @@ func binary_f32_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f32_Real_Add_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Add(x, y); class_f32_Real_Add_plain == dtype.Unsigned {
+					x = f32.Add(x, y)
+					if class_f32_Real_Add_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -56,7 +58,8 @@ func binary_f32_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f32_Real_Add_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Add(x, y); class_f32_Real_Add_plain == dtype.Unsigned {
+					x = f32.Add(x, y)
+					if class_f32_Real_Add_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -68,7 +71,8 @@ func binary_f32_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f32_Real_Add_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Add(x, y); class_f32_Real_Add_plain == dtype.Unsigned {
+					x = f32.Add(x, y)
+					if class_f32_Real_Add_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -83,7 +87,8 @@ func binary_f32_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_f32_Real_Add_plain <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = f32.Add(x, y); class_f32_Real_Add_plain == dtype.Unsigned {
+			x = f32.Add(x, y)
+			if class_f32_Real_Add_plain == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
@@ -110,7 +115,8 @@ func binary_f32_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f32_Real_Subtract_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Subtract(x, y); class_f32_Real_Subtract_plain == dtype.Unsigned {
+					x = f32.Subtract(x, y)
+					if class_f32_Real_Subtract_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -122,7 +128,8 @@ func binary_f32_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f32_Real_Subtract_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Subtract(x, y); class_f32_Real_Subtract_plain == dtype.Unsigned {
+					x = f32.Subtract(x, y)
+					if class_f32_Real_Subtract_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -134,7 +141,8 @@ func binary_f32_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f32_Real_Subtract_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Subtract(x, y); class_f32_Real_Subtract_plain == dtype.Unsigned {
+					x = f32.Subtract(x, y)
+					if class_f32_Real_Subtract_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -146,7 +154,8 @@ func binary_f32_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f32_Real_Subtract_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Subtract(x, y); class_f32_Real_Subtract_plain == dtype.Unsigned {
+					x = f32.Subtract(x, y)
+					if class_f32_Real_Subtract_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -161,7 +170,8 @@ func binary_f32_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_f32_Real_Subtract_plain <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = f32.Subtract(x, y); class_f32_Real_Subtract_plain == dtype.Unsigned {
+			x = f32.Subtract(x, y)
+			if class_f32_Real_Subtract_plain == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
@@ -188,7 +198,8 @@ func binary_f32_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f32_Real_Multiply_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Multiply(x, y); class_f32_Real_Multiply_plain == dtype.Unsigned {
+					x = f32.Multiply(x, y)
+					if class_f32_Real_Multiply_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -200,7 +211,8 @@ func binary_f32_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f32_Real_Multiply_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Multiply(x, y); class_f32_Real_Multiply_plain == dtype.Unsigned {
+					x = f32.Multiply(x, y)
+					if class_f32_Real_Multiply_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -212,7 +224,8 @@ func binary_f32_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f32_Real_Multiply_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Multiply(x, y); class_f32_Real_Multiply_plain == dtype.Unsigned {
+					x = f32.Multiply(x, y)
+					if class_f32_Real_Multiply_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -224,7 +237,8 @@ func binary_f32_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f32_Real_Multiply_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Multiply(x, y); class_f32_Real_Multiply_plain == dtype.Unsigned {
+					x = f32.Multiply(x, y)
+					if class_f32_Real_Multiply_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -239,7 +253,8 @@ func binary_f32_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_f32_Real_Multiply_plain <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = f32.Multiply(x, y); class_f32_Real_Multiply_plain == dtype.Unsigned {
+			x = f32.Multiply(x, y)
+			if class_f32_Real_Multiply_plain == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
@@ -266,7 +281,8 @@ func binary_f32_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Divide_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Divide(x, y); class_f32_Real_Divide_plain == dtype.Unsigned {
+					x = f32.Divide(x, y)
+					if class_f32_Real_Divide_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -278,7 +294,8 @@ func binary_f32_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Divide_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Divide(x, y); class_f32_Real_Divide_plain == dtype.Unsigned {
+					x = f32.Divide(x, y)
+					if class_f32_Real_Divide_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -290,7 +307,8 @@ func binary_f32_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Divide_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Divide(x, y); class_f32_Real_Divide_plain == dtype.Unsigned {
+					x = f32.Divide(x, y)
+					if class_f32_Real_Divide_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -302,7 +320,8 @@ func binary_f32_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f32_Real_Divide_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Divide(x, y); class_f32_Real_Divide_plain == dtype.Unsigned {
+					x = f32.Divide(x, y)
+					if class_f32_Real_Divide_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -317,7 +336,8 @@ func binary_f32_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 			if class_f32_Real_Divide_plain <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = f32.Divide(x, y); class_f32_Real_Divide_plain == dtype.Unsigned {
+			x = f32.Divide(x, y)
+			if class_f32_Real_Divide_plain == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
@@ -344,7 +364,8 @@ func binary_f32_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Maximum_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Maximum(x, y); class_f32_Real_Maximum_plain == dtype.Unsigned {
+					x = f32.Maximum(x, y)
+					if class_f32_Real_Maximum_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -356,7 +377,8 @@ func binary_f32_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Maximum_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Maximum(x, y); class_f32_Real_Maximum_plain == dtype.Unsigned {
+					x = f32.Maximum(x, y)
+					if class_f32_Real_Maximum_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -368,7 +390,8 @@ func binary_f32_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Maximum_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Maximum(x, y); class_f32_Real_Maximum_plain == dtype.Unsigned {
+					x = f32.Maximum(x, y)
+					if class_f32_Real_Maximum_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -380,7 +403,8 @@ func binary_f32_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Maximum_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Maximum(x, y); class_f32_Real_Maximum_plain == dtype.Unsigned {
+					x = f32.Maximum(x, y)
+					if class_f32_Real_Maximum_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -395,7 +419,8 @@ func binary_f32_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 			if class_f32_Real_Maximum_plain <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = f32.Maximum(x, y); class_f32_Real_Maximum_plain == dtype.Unsigned {
+			x = f32.Maximum(x, y)
+			if class_f32_Real_Maximum_plain == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
@@ -422,7 +447,8 @@ func binary_f32_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Minimum_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Minimum(x, y); class_f32_Real_Minimum_plain == dtype.Unsigned {
+					x = f32.Minimum(x, y)
+					if class_f32_Real_Minimum_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -434,7 +460,8 @@ func binary_f32_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Minimum_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Minimum(x, y); class_f32_Real_Minimum_plain == dtype.Unsigned {
+					x = f32.Minimum(x, y)
+					if class_f32_Real_Minimum_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -446,7 +473,8 @@ func binary_f32_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Minimum_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Minimum(x, y); class_f32_Real_Minimum_plain == dtype.Unsigned {
+					x = f32.Minimum(x, y)
+					if class_f32_Real_Minimum_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -458,7 +486,8 @@ func binary_f32_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f32_Real_Minimum_plain <= dtype.Unsigned {
 						x, y = f32.FlipSign(x), f32.FlipSign(y)
 					}
-					if x = f32.Minimum(x, y); class_f32_Real_Minimum_plain == dtype.Unsigned {
+					x = f32.Minimum(x, y)
+					if class_f32_Real_Minimum_plain == dtype.Unsigned {
 						x = f32.FlipSign(x)
 					}
 					f32.Store(dst, x)
@@ -473,7 +502,8 @@ func binary_f32_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 			if class_f32_Real_Minimum_plain <= dtype.Unsigned {
 				x, y = f32.FlipSign(x), f32.FlipSign(y)
 			}
-			if x = f32.Minimum(x, y); class_f32_Real_Minimum_plain == dtype.Unsigned {
+			x = f32.Minimum(x, y)
+			if class_f32_Real_Minimum_plain == dtype.Unsigned {
 				x = f32.FlipSign(x)
 			}
 			f32.Store(dst, x)
@@ -500,7 +530,8 @@ func binary_f64_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f64_Real_Add_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Add(x, y); class_f64_Real_Add_plain == dtype.Unsigned {
+					x = f64.Add(x, y)
+					if class_f64_Real_Add_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -512,7 +543,8 @@ func binary_f64_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f64_Real_Add_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Add(x, y); class_f64_Real_Add_plain == dtype.Unsigned {
+					x = f64.Add(x, y)
+					if class_f64_Real_Add_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -524,7 +556,8 @@ func binary_f64_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f64_Real_Add_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Add(x, y); class_f64_Real_Add_plain == dtype.Unsigned {
+					x = f64.Add(x, y)
+					if class_f64_Real_Add_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -536,7 +569,8 @@ func binary_f64_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_f64_Real_Add_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Add(x, y); class_f64_Real_Add_plain == dtype.Unsigned {
+					x = f64.Add(x, y)
+					if class_f64_Real_Add_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -551,7 +585,8 @@ func binary_f64_Real_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_f64_Real_Add_plain <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = f64.Add(x, y); class_f64_Real_Add_plain == dtype.Unsigned {
+			x = f64.Add(x, y)
+			if class_f64_Real_Add_plain == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
@@ -578,7 +613,8 @@ func binary_f64_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f64_Real_Subtract_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Subtract(x, y); class_f64_Real_Subtract_plain == dtype.Unsigned {
+					x = f64.Subtract(x, y)
+					if class_f64_Real_Subtract_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -590,7 +626,8 @@ func binary_f64_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f64_Real_Subtract_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Subtract(x, y); class_f64_Real_Subtract_plain == dtype.Unsigned {
+					x = f64.Subtract(x, y)
+					if class_f64_Real_Subtract_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -602,7 +639,8 @@ func binary_f64_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f64_Real_Subtract_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Subtract(x, y); class_f64_Real_Subtract_plain == dtype.Unsigned {
+					x = f64.Subtract(x, y)
+					if class_f64_Real_Subtract_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -614,7 +652,8 @@ func binary_f64_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f64_Real_Subtract_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Subtract(x, y); class_f64_Real_Subtract_plain == dtype.Unsigned {
+					x = f64.Subtract(x, y)
+					if class_f64_Real_Subtract_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -629,7 +668,8 @@ func binary_f64_Real_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_f64_Real_Subtract_plain <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = f64.Subtract(x, y); class_f64_Real_Subtract_plain == dtype.Unsigned {
+			x = f64.Subtract(x, y)
+			if class_f64_Real_Subtract_plain == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
@@ -656,7 +696,8 @@ func binary_f64_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f64_Real_Multiply_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Multiply(x, y); class_f64_Real_Multiply_plain == dtype.Unsigned {
+					x = f64.Multiply(x, y)
+					if class_f64_Real_Multiply_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -668,7 +709,8 @@ func binary_f64_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f64_Real_Multiply_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Multiply(x, y); class_f64_Real_Multiply_plain == dtype.Unsigned {
+					x = f64.Multiply(x, y)
+					if class_f64_Real_Multiply_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -680,7 +722,8 @@ func binary_f64_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f64_Real_Multiply_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Multiply(x, y); class_f64_Real_Multiply_plain == dtype.Unsigned {
+					x = f64.Multiply(x, y)
+					if class_f64_Real_Multiply_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -692,7 +735,8 @@ func binary_f64_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_f64_Real_Multiply_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Multiply(x, y); class_f64_Real_Multiply_plain == dtype.Unsigned {
+					x = f64.Multiply(x, y)
+					if class_f64_Real_Multiply_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -707,7 +751,8 @@ func binary_f64_Real_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_f64_Real_Multiply_plain <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = f64.Multiply(x, y); class_f64_Real_Multiply_plain == dtype.Unsigned {
+			x = f64.Multiply(x, y)
+			if class_f64_Real_Multiply_plain == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
@@ -734,7 +779,8 @@ func binary_f64_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Divide_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Divide(x, y); class_f64_Real_Divide_plain == dtype.Unsigned {
+					x = f64.Divide(x, y)
+					if class_f64_Real_Divide_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -746,7 +792,8 @@ func binary_f64_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Divide_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Divide(x, y); class_f64_Real_Divide_plain == dtype.Unsigned {
+					x = f64.Divide(x, y)
+					if class_f64_Real_Divide_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -758,7 +805,8 @@ func binary_f64_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Divide_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Divide(x, y); class_f64_Real_Divide_plain == dtype.Unsigned {
+					x = f64.Divide(x, y)
+					if class_f64_Real_Divide_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -770,7 +818,8 @@ func binary_f64_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 					if class_f64_Real_Divide_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Divide(x, y); class_f64_Real_Divide_plain == dtype.Unsigned {
+					x = f64.Divide(x, y)
+					if class_f64_Real_Divide_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -785,7 +834,8 @@ func binary_f64_Real_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 			if class_f64_Real_Divide_plain <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = f64.Divide(x, y); class_f64_Real_Divide_plain == dtype.Unsigned {
+			x = f64.Divide(x, y)
+			if class_f64_Real_Divide_plain == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
@@ -812,7 +862,8 @@ func binary_f64_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Maximum_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Maximum(x, y); class_f64_Real_Maximum_plain == dtype.Unsigned {
+					x = f64.Maximum(x, y)
+					if class_f64_Real_Maximum_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -824,7 +875,8 @@ func binary_f64_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Maximum_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Maximum(x, y); class_f64_Real_Maximum_plain == dtype.Unsigned {
+					x = f64.Maximum(x, y)
+					if class_f64_Real_Maximum_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -836,7 +888,8 @@ func binary_f64_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Maximum_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Maximum(x, y); class_f64_Real_Maximum_plain == dtype.Unsigned {
+					x = f64.Maximum(x, y)
+					if class_f64_Real_Maximum_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -848,7 +901,8 @@ func binary_f64_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Maximum_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Maximum(x, y); class_f64_Real_Maximum_plain == dtype.Unsigned {
+					x = f64.Maximum(x, y)
+					if class_f64_Real_Maximum_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -863,7 +917,8 @@ func binary_f64_Real_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 			if class_f64_Real_Maximum_plain <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = f64.Maximum(x, y); class_f64_Real_Maximum_plain == dtype.Unsigned {
+			x = f64.Maximum(x, y)
+			if class_f64_Real_Maximum_plain == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
@@ -890,7 +945,8 @@ func binary_f64_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Minimum_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Minimum(x, y); class_f64_Real_Minimum_plain == dtype.Unsigned {
+					x = f64.Minimum(x, y)
+					if class_f64_Real_Minimum_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -902,7 +958,8 @@ func binary_f64_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Minimum_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Minimum(x, y); class_f64_Real_Minimum_plain == dtype.Unsigned {
+					x = f64.Minimum(x, y)
+					if class_f64_Real_Minimum_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -914,7 +971,8 @@ func binary_f64_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Minimum_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Minimum(x, y); class_f64_Real_Minimum_plain == dtype.Unsigned {
+					x = f64.Minimum(x, y)
+					if class_f64_Real_Minimum_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -926,7 +984,8 @@ func binary_f64_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 					if class_f64_Real_Minimum_plain <= dtype.Unsigned {
 						x, y = f64.FlipSign(x), f64.FlipSign(y)
 					}
-					if x = f64.Minimum(x, y); class_f64_Real_Minimum_plain == dtype.Unsigned {
+					x = f64.Minimum(x, y)
+					if class_f64_Real_Minimum_plain == dtype.Unsigned {
 						x = f64.FlipSign(x)
 					}
 					f64.Store(dst, x)
@@ -941,7 +1000,8 @@ func binary_f64_Real_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 			if class_f64_Real_Minimum_plain <= dtype.Unsigned {
 				x, y = f64.FlipSign(x), f64.FlipSign(y)
 			}
-			if x = f64.Minimum(x, y); class_f64_Real_Minimum_plain == dtype.Unsigned {
+			x = f64.Minimum(x, y)
+			if class_f64_Real_Minimum_plain == dtype.Unsigned {
 				x = f64.FlipSign(x)
 			}
 			f64.Store(dst, x)
@@ -968,7 +1028,8 @@ func binary_i8_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Add(x, y); class_i8_Signed_Add_plain == dtype.Unsigned {
+					x = i8.Add(x, y)
+					if class_i8_Signed_Add_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -980,7 +1041,8 @@ func binary_i8_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Add(x, y); class_i8_Signed_Add_plain == dtype.Unsigned {
+					x = i8.Add(x, y)
+					if class_i8_Signed_Add_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -992,7 +1054,8 @@ func binary_i8_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Add(x, y); class_i8_Signed_Add_plain == dtype.Unsigned {
+					x = i8.Add(x, y)
+					if class_i8_Signed_Add_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1004,7 +1067,8 @@ func binary_i8_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Add(x, y); class_i8_Signed_Add_plain == dtype.Unsigned {
+					x = i8.Add(x, y)
+					if class_i8_Signed_Add_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1019,7 +1083,8 @@ func binary_i8_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i8_Signed_Add_plain <= dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
-			if x = i8.Add(x, y); class_i8_Signed_Add_plain == dtype.Unsigned {
+			x = i8.Add(x, y)
+			if class_i8_Signed_Add_plain == dtype.Unsigned {
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
@@ -1046,7 +1111,8 @@ func binary_i8_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Subtract(x, y); class_i8_Signed_Subtract_plain == dtype.Unsigned {
+					x = i8.Subtract(x, y)
+					if class_i8_Signed_Subtract_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1058,7 +1124,8 @@ func binary_i8_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Subtract(x, y); class_i8_Signed_Subtract_plain == dtype.Unsigned {
+					x = i8.Subtract(x, y)
+					if class_i8_Signed_Subtract_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1070,7 +1137,8 @@ func binary_i8_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Subtract(x, y); class_i8_Signed_Subtract_plain == dtype.Unsigned {
+					x = i8.Subtract(x, y)
+					if class_i8_Signed_Subtract_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1082,7 +1150,8 @@ func binary_i8_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Subtract(x, y); class_i8_Signed_Subtract_plain == dtype.Unsigned {
+					x = i8.Subtract(x, y)
+					if class_i8_Signed_Subtract_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1097,7 +1166,8 @@ func binary_i8_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i8_Signed_Subtract_plain <= dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
-			if x = i8.Subtract(x, y); class_i8_Signed_Subtract_plain == dtype.Unsigned {
+			x = i8.Subtract(x, y)
+			if class_i8_Signed_Subtract_plain == dtype.Unsigned {
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
@@ -1124,7 +1194,8 @@ func binary_i8_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Multiply(x, y); class_i8_Signed_Multiply_plain == dtype.Unsigned {
+					x = i8.Multiply(x, y)
+					if class_i8_Signed_Multiply_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1136,7 +1207,8 @@ func binary_i8_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Multiply(x, y); class_i8_Signed_Multiply_plain == dtype.Unsigned {
+					x = i8.Multiply(x, y)
+					if class_i8_Signed_Multiply_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1148,7 +1220,8 @@ func binary_i8_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Multiply(x, y); class_i8_Signed_Multiply_plain == dtype.Unsigned {
+					x = i8.Multiply(x, y)
+					if class_i8_Signed_Multiply_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1160,7 +1233,8 @@ func binary_i8_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i8_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Multiply(x, y); class_i8_Signed_Multiply_plain == dtype.Unsigned {
+					x = i8.Multiply(x, y)
+					if class_i8_Signed_Multiply_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1175,7 +1249,8 @@ func binary_i8_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i8_Signed_Multiply_plain <= dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
-			if x = i8.Multiply(x, y); class_i8_Signed_Multiply_plain == dtype.Unsigned {
+			x = i8.Multiply(x, y)
+			if class_i8_Signed_Multiply_plain == dtype.Unsigned {
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
@@ -1202,7 +1277,8 @@ func binary_i8_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Maximum(x, y); class_i8_Signed_Maximum_plain == dtype.Unsigned {
+					x = i8.Maximum(x, y)
+					if class_i8_Signed_Maximum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1214,7 +1290,8 @@ func binary_i8_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Maximum(x, y); class_i8_Signed_Maximum_plain == dtype.Unsigned {
+					x = i8.Maximum(x, y)
+					if class_i8_Signed_Maximum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1226,7 +1303,8 @@ func binary_i8_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Maximum(x, y); class_i8_Signed_Maximum_plain == dtype.Unsigned {
+					x = i8.Maximum(x, y)
+					if class_i8_Signed_Maximum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1238,7 +1316,8 @@ func binary_i8_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Maximum(x, y); class_i8_Signed_Maximum_plain == dtype.Unsigned {
+					x = i8.Maximum(x, y)
+					if class_i8_Signed_Maximum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1253,7 +1332,8 @@ func binary_i8_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_i8_Signed_Maximum_plain <= dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
-			if x = i8.Maximum(x, y); class_i8_Signed_Maximum_plain == dtype.Unsigned {
+			x = i8.Maximum(x, y)
+			if class_i8_Signed_Maximum_plain == dtype.Unsigned {
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
@@ -1280,7 +1360,8 @@ func binary_i8_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Minimum(x, y); class_i8_Signed_Minimum_plain == dtype.Unsigned {
+					x = i8.Minimum(x, y)
+					if class_i8_Signed_Minimum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1292,7 +1373,8 @@ func binary_i8_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Minimum(x, y); class_i8_Signed_Minimum_plain == dtype.Unsigned {
+					x = i8.Minimum(x, y)
+					if class_i8_Signed_Minimum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1304,7 +1386,8 @@ func binary_i8_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Minimum(x, y); class_i8_Signed_Minimum_plain == dtype.Unsigned {
+					x = i8.Minimum(x, y)
+					if class_i8_Signed_Minimum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1316,7 +1399,8 @@ func binary_i8_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 					if class_i8_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Minimum(x, y); class_i8_Signed_Minimum_plain == dtype.Unsigned {
+					x = i8.Minimum(x, y)
+					if class_i8_Signed_Minimum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1331,7 +1415,8 @@ func binary_i8_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 			if class_i8_Signed_Minimum_plain <= dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
-			if x = i8.Minimum(x, y); class_i8_Signed_Minimum_plain == dtype.Unsigned {
+			x = i8.Minimum(x, y)
+			if class_i8_Signed_Minimum_plain == dtype.Unsigned {
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
@@ -1358,7 +1443,8 @@ func binary_i8_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_And_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.And(x, y); class_i8_Signed_And_plain == dtype.Unsigned {
+					x = i8.And(x, y)
+					if class_i8_Signed_And_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1370,7 +1456,8 @@ func binary_i8_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_And_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.And(x, y); class_i8_Signed_And_plain == dtype.Unsigned {
+					x = i8.And(x, y)
+					if class_i8_Signed_And_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1382,7 +1469,8 @@ func binary_i8_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_And_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.And(x, y); class_i8_Signed_And_plain == dtype.Unsigned {
+					x = i8.And(x, y)
+					if class_i8_Signed_And_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1394,7 +1482,8 @@ func binary_i8_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_And_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.And(x, y); class_i8_Signed_And_plain == dtype.Unsigned {
+					x = i8.And(x, y)
+					if class_i8_Signed_And_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1409,7 +1498,8 @@ func binary_i8_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i8_Signed_And_plain <= dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
-			if x = i8.And(x, y); class_i8_Signed_And_plain == dtype.Unsigned {
+			x = i8.And(x, y)
+			if class_i8_Signed_And_plain == dtype.Unsigned {
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
@@ -1436,7 +1526,8 @@ func binary_i8_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Or(x, y); class_i8_Signed_Or_plain == dtype.Unsigned {
+					x = i8.Or(x, y)
+					if class_i8_Signed_Or_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1448,7 +1539,8 @@ func binary_i8_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Or(x, y); class_i8_Signed_Or_plain == dtype.Unsigned {
+					x = i8.Or(x, y)
+					if class_i8_Signed_Or_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1460,7 +1552,8 @@ func binary_i8_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Or(x, y); class_i8_Signed_Or_plain == dtype.Unsigned {
+					x = i8.Or(x, y)
+					if class_i8_Signed_Or_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1472,7 +1565,8 @@ func binary_i8_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 					if class_i8_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Or(x, y); class_i8_Signed_Or_plain == dtype.Unsigned {
+					x = i8.Or(x, y)
+					if class_i8_Signed_Or_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1487,7 +1581,8 @@ func binary_i8_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 			if class_i8_Signed_Or_plain <= dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
-			if x = i8.Or(x, y); class_i8_Signed_Or_plain == dtype.Unsigned {
+			x = i8.Or(x, y)
+			if class_i8_Signed_Or_plain == dtype.Unsigned {
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
@@ -1514,7 +1609,8 @@ func binary_i8_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Xor(x, y); class_i8_Signed_Xor_plain == dtype.Unsigned {
+					x = i8.Xor(x, y)
+					if class_i8_Signed_Xor_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1526,7 +1622,8 @@ func binary_i8_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Xor(x, y); class_i8_Signed_Xor_plain == dtype.Unsigned {
+					x = i8.Xor(x, y)
+					if class_i8_Signed_Xor_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1538,7 +1635,8 @@ func binary_i8_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Xor(x, y); class_i8_Signed_Xor_plain == dtype.Unsigned {
+					x = i8.Xor(x, y)
+					if class_i8_Signed_Xor_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1550,7 +1648,8 @@ func binary_i8_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i8_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Xor(x, y); class_i8_Signed_Xor_plain == dtype.Unsigned {
+					x = i8.Xor(x, y)
+					if class_i8_Signed_Xor_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -1565,7 +1664,8 @@ func binary_i8_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i8_Signed_Xor_plain <= dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
-			if x = i8.Xor(x, y); class_i8_Signed_Xor_plain == dtype.Unsigned {
+			x = i8.Xor(x, y)
+			if class_i8_Signed_Xor_plain == dtype.Unsigned {
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
@@ -1592,7 +1692,8 @@ func binary_i16_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Add(x, y); class_i16_Signed_Add_plain == dtype.Unsigned {
+					x = i16.Add(x, y)
+					if class_i16_Signed_Add_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1604,7 +1705,8 @@ func binary_i16_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Add(x, y); class_i16_Signed_Add_plain == dtype.Unsigned {
+					x = i16.Add(x, y)
+					if class_i16_Signed_Add_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1616,7 +1718,8 @@ func binary_i16_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Add(x, y); class_i16_Signed_Add_plain == dtype.Unsigned {
+					x = i16.Add(x, y)
+					if class_i16_Signed_Add_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1628,7 +1731,8 @@ func binary_i16_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Add(x, y); class_i16_Signed_Add_plain == dtype.Unsigned {
+					x = i16.Add(x, y)
+					if class_i16_Signed_Add_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1643,7 +1747,8 @@ func binary_i16_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 			if class_i16_Signed_Add_plain <= dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
-			if x = i16.Add(x, y); class_i16_Signed_Add_plain == dtype.Unsigned {
+			x = i16.Add(x, y)
+			if class_i16_Signed_Add_plain == dtype.Unsigned {
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
@@ -1670,7 +1775,8 @@ func binary_i16_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Subtract(x, y); class_i16_Signed_Subtract_plain == dtype.Unsigned {
+					x = i16.Subtract(x, y)
+					if class_i16_Signed_Subtract_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1682,7 +1788,8 @@ func binary_i16_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Subtract(x, y); class_i16_Signed_Subtract_plain == dtype.Unsigned {
+					x = i16.Subtract(x, y)
+					if class_i16_Signed_Subtract_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1694,7 +1801,8 @@ func binary_i16_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Subtract(x, y); class_i16_Signed_Subtract_plain == dtype.Unsigned {
+					x = i16.Subtract(x, y)
+					if class_i16_Signed_Subtract_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1706,7 +1814,8 @@ func binary_i16_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Subtract(x, y); class_i16_Signed_Subtract_plain == dtype.Unsigned {
+					x = i16.Subtract(x, y)
+					if class_i16_Signed_Subtract_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1721,7 +1830,8 @@ func binary_i16_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i16_Signed_Subtract_plain <= dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
-			if x = i16.Subtract(x, y); class_i16_Signed_Subtract_plain == dtype.Unsigned {
+			x = i16.Subtract(x, y)
+			if class_i16_Signed_Subtract_plain == dtype.Unsigned {
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
@@ -1748,7 +1858,8 @@ func binary_i16_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Multiply(x, y); class_i16_Signed_Multiply_plain == dtype.Unsigned {
+					x = i16.Multiply(x, y)
+					if class_i16_Signed_Multiply_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1760,7 +1871,8 @@ func binary_i16_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Multiply(x, y); class_i16_Signed_Multiply_plain == dtype.Unsigned {
+					x = i16.Multiply(x, y)
+					if class_i16_Signed_Multiply_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1772,7 +1884,8 @@ func binary_i16_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Multiply(x, y); class_i16_Signed_Multiply_plain == dtype.Unsigned {
+					x = i16.Multiply(x, y)
+					if class_i16_Signed_Multiply_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1784,7 +1897,8 @@ func binary_i16_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i16_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Multiply(x, y); class_i16_Signed_Multiply_plain == dtype.Unsigned {
+					x = i16.Multiply(x, y)
+					if class_i16_Signed_Multiply_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1799,7 +1913,8 @@ func binary_i16_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i16_Signed_Multiply_plain <= dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
-			if x = i16.Multiply(x, y); class_i16_Signed_Multiply_plain == dtype.Unsigned {
+			x = i16.Multiply(x, y)
+			if class_i16_Signed_Multiply_plain == dtype.Unsigned {
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
@@ -1826,7 +1941,8 @@ func binary_i16_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Maximum(x, y); class_i16_Signed_Maximum_plain == dtype.Unsigned {
+					x = i16.Maximum(x, y)
+					if class_i16_Signed_Maximum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1838,7 +1954,8 @@ func binary_i16_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Maximum(x, y); class_i16_Signed_Maximum_plain == dtype.Unsigned {
+					x = i16.Maximum(x, y)
+					if class_i16_Signed_Maximum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1850,7 +1967,8 @@ func binary_i16_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Maximum(x, y); class_i16_Signed_Maximum_plain == dtype.Unsigned {
+					x = i16.Maximum(x, y)
+					if class_i16_Signed_Maximum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1862,7 +1980,8 @@ func binary_i16_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Maximum(x, y); class_i16_Signed_Maximum_plain == dtype.Unsigned {
+					x = i16.Maximum(x, y)
+					if class_i16_Signed_Maximum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1877,7 +1996,8 @@ func binary_i16_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i16_Signed_Maximum_plain <= dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
-			if x = i16.Maximum(x, y); class_i16_Signed_Maximum_plain == dtype.Unsigned {
+			x = i16.Maximum(x, y)
+			if class_i16_Signed_Maximum_plain == dtype.Unsigned {
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
@@ -1904,7 +2024,8 @@ func binary_i16_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Minimum(x, y); class_i16_Signed_Minimum_plain == dtype.Unsigned {
+					x = i16.Minimum(x, y)
+					if class_i16_Signed_Minimum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1916,7 +2037,8 @@ func binary_i16_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Minimum(x, y); class_i16_Signed_Minimum_plain == dtype.Unsigned {
+					x = i16.Minimum(x, y)
+					if class_i16_Signed_Minimum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1928,7 +2050,8 @@ func binary_i16_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Minimum(x, y); class_i16_Signed_Minimum_plain == dtype.Unsigned {
+					x = i16.Minimum(x, y)
+					if class_i16_Signed_Minimum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1940,7 +2063,8 @@ func binary_i16_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i16_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Minimum(x, y); class_i16_Signed_Minimum_plain == dtype.Unsigned {
+					x = i16.Minimum(x, y)
+					if class_i16_Signed_Minimum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1955,7 +2079,8 @@ func binary_i16_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i16_Signed_Minimum_plain <= dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
-			if x = i16.Minimum(x, y); class_i16_Signed_Minimum_plain == dtype.Unsigned {
+			x = i16.Minimum(x, y)
+			if class_i16_Signed_Minimum_plain == dtype.Unsigned {
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
@@ -1982,7 +2107,8 @@ func binary_i16_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_And_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.And(x, y); class_i16_Signed_And_plain == dtype.Unsigned {
+					x = i16.And(x, y)
+					if class_i16_Signed_And_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -1994,7 +2120,8 @@ func binary_i16_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_And_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.And(x, y); class_i16_Signed_And_plain == dtype.Unsigned {
+					x = i16.And(x, y)
+					if class_i16_Signed_And_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -2006,7 +2133,8 @@ func binary_i16_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_And_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.And(x, y); class_i16_Signed_And_plain == dtype.Unsigned {
+					x = i16.And(x, y)
+					if class_i16_Signed_And_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -2018,7 +2146,8 @@ func binary_i16_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_And_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.And(x, y); class_i16_Signed_And_plain == dtype.Unsigned {
+					x = i16.And(x, y)
+					if class_i16_Signed_And_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -2033,7 +2162,8 @@ func binary_i16_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 			if class_i16_Signed_And_plain <= dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
-			if x = i16.And(x, y); class_i16_Signed_And_plain == dtype.Unsigned {
+			x = i16.And(x, y)
+			if class_i16_Signed_And_plain == dtype.Unsigned {
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
@@ -2060,7 +2190,8 @@ func binary_i16_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Or(x, y); class_i16_Signed_Or_plain == dtype.Unsigned {
+					x = i16.Or(x, y)
+					if class_i16_Signed_Or_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -2072,7 +2203,8 @@ func binary_i16_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Or(x, y); class_i16_Signed_Or_plain == dtype.Unsigned {
+					x = i16.Or(x, y)
+					if class_i16_Signed_Or_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -2084,7 +2216,8 @@ func binary_i16_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Or(x, y); class_i16_Signed_Or_plain == dtype.Unsigned {
+					x = i16.Or(x, y)
+					if class_i16_Signed_Or_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -2096,7 +2229,8 @@ func binary_i16_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i16_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Or(x, y); class_i16_Signed_Or_plain == dtype.Unsigned {
+					x = i16.Or(x, y)
+					if class_i16_Signed_Or_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -2111,7 +2245,8 @@ func binary_i16_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i16_Signed_Or_plain <= dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
-			if x = i16.Or(x, y); class_i16_Signed_Or_plain == dtype.Unsigned {
+			x = i16.Or(x, y)
+			if class_i16_Signed_Or_plain == dtype.Unsigned {
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
@@ -2138,7 +2273,8 @@ func binary_i16_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Xor(x, y); class_i16_Signed_Xor_plain == dtype.Unsigned {
+					x = i16.Xor(x, y)
+					if class_i16_Signed_Xor_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -2150,7 +2286,8 @@ func binary_i16_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Xor(x, y); class_i16_Signed_Xor_plain == dtype.Unsigned {
+					x = i16.Xor(x, y)
+					if class_i16_Signed_Xor_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -2162,7 +2299,8 @@ func binary_i16_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Xor(x, y); class_i16_Signed_Xor_plain == dtype.Unsigned {
+					x = i16.Xor(x, y)
+					if class_i16_Signed_Xor_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -2174,7 +2312,8 @@ func binary_i16_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i16_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Xor(x, y); class_i16_Signed_Xor_plain == dtype.Unsigned {
+					x = i16.Xor(x, y)
+					if class_i16_Signed_Xor_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -2189,7 +2328,8 @@ func binary_i16_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 			if class_i16_Signed_Xor_plain <= dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
-			if x = i16.Xor(x, y); class_i16_Signed_Xor_plain == dtype.Unsigned {
+			x = i16.Xor(x, y)
+			if class_i16_Signed_Xor_plain == dtype.Unsigned {
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
@@ -2216,7 +2356,8 @@ func binary_i32_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Add(x, y); class_i32_Signed_Add_plain == dtype.Unsigned {
+					x = i32.Add(x, y)
+					if class_i32_Signed_Add_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2228,7 +2369,8 @@ func binary_i32_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Add(x, y); class_i32_Signed_Add_plain == dtype.Unsigned {
+					x = i32.Add(x, y)
+					if class_i32_Signed_Add_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2240,7 +2382,8 @@ func binary_i32_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Add(x, y); class_i32_Signed_Add_plain == dtype.Unsigned {
+					x = i32.Add(x, y)
+					if class_i32_Signed_Add_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2252,7 +2395,8 @@ func binary_i32_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Add(x, y); class_i32_Signed_Add_plain == dtype.Unsigned {
+					x = i32.Add(x, y)
+					if class_i32_Signed_Add_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2267,7 +2411,8 @@ func binary_i32_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 			if class_i32_Signed_Add_plain <= dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
-			if x = i32.Add(x, y); class_i32_Signed_Add_plain == dtype.Unsigned {
+			x = i32.Add(x, y)
+			if class_i32_Signed_Add_plain == dtype.Unsigned {
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
@@ -2294,7 +2439,8 @@ func binary_i32_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Subtract(x, y); class_i32_Signed_Subtract_plain == dtype.Unsigned {
+					x = i32.Subtract(x, y)
+					if class_i32_Signed_Subtract_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2306,7 +2452,8 @@ func binary_i32_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Subtract(x, y); class_i32_Signed_Subtract_plain == dtype.Unsigned {
+					x = i32.Subtract(x, y)
+					if class_i32_Signed_Subtract_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2318,7 +2465,8 @@ func binary_i32_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Subtract(x, y); class_i32_Signed_Subtract_plain == dtype.Unsigned {
+					x = i32.Subtract(x, y)
+					if class_i32_Signed_Subtract_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2330,7 +2478,8 @@ func binary_i32_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Subtract(x, y); class_i32_Signed_Subtract_plain == dtype.Unsigned {
+					x = i32.Subtract(x, y)
+					if class_i32_Signed_Subtract_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2345,7 +2494,8 @@ func binary_i32_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i32_Signed_Subtract_plain <= dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
-			if x = i32.Subtract(x, y); class_i32_Signed_Subtract_plain == dtype.Unsigned {
+			x = i32.Subtract(x, y)
+			if class_i32_Signed_Subtract_plain == dtype.Unsigned {
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
@@ -2372,7 +2522,8 @@ func binary_i32_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Multiply(x, y); class_i32_Signed_Multiply_plain == dtype.Unsigned {
+					x = i32.Multiply(x, y)
+					if class_i32_Signed_Multiply_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2384,7 +2535,8 @@ func binary_i32_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Multiply(x, y); class_i32_Signed_Multiply_plain == dtype.Unsigned {
+					x = i32.Multiply(x, y)
+					if class_i32_Signed_Multiply_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2396,7 +2548,8 @@ func binary_i32_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Multiply(x, y); class_i32_Signed_Multiply_plain == dtype.Unsigned {
+					x = i32.Multiply(x, y)
+					if class_i32_Signed_Multiply_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2408,7 +2561,8 @@ func binary_i32_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i32_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Multiply(x, y); class_i32_Signed_Multiply_plain == dtype.Unsigned {
+					x = i32.Multiply(x, y)
+					if class_i32_Signed_Multiply_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2423,7 +2577,8 @@ func binary_i32_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i32_Signed_Multiply_plain <= dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
-			if x = i32.Multiply(x, y); class_i32_Signed_Multiply_plain == dtype.Unsigned {
+			x = i32.Multiply(x, y)
+			if class_i32_Signed_Multiply_plain == dtype.Unsigned {
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
@@ -2450,7 +2605,8 @@ func binary_i32_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Maximum(x, y); class_i32_Signed_Maximum_plain == dtype.Unsigned {
+					x = i32.Maximum(x, y)
+					if class_i32_Signed_Maximum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2462,7 +2618,8 @@ func binary_i32_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Maximum(x, y); class_i32_Signed_Maximum_plain == dtype.Unsigned {
+					x = i32.Maximum(x, y)
+					if class_i32_Signed_Maximum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2474,7 +2631,8 @@ func binary_i32_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Maximum(x, y); class_i32_Signed_Maximum_plain == dtype.Unsigned {
+					x = i32.Maximum(x, y)
+					if class_i32_Signed_Maximum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2486,7 +2644,8 @@ func binary_i32_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Maximum(x, y); class_i32_Signed_Maximum_plain == dtype.Unsigned {
+					x = i32.Maximum(x, y)
+					if class_i32_Signed_Maximum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2501,7 +2660,8 @@ func binary_i32_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i32_Signed_Maximum_plain <= dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
-			if x = i32.Maximum(x, y); class_i32_Signed_Maximum_plain == dtype.Unsigned {
+			x = i32.Maximum(x, y)
+			if class_i32_Signed_Maximum_plain == dtype.Unsigned {
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
@@ -2528,7 +2688,8 @@ func binary_i32_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Minimum(x, y); class_i32_Signed_Minimum_plain == dtype.Unsigned {
+					x = i32.Minimum(x, y)
+					if class_i32_Signed_Minimum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2540,7 +2701,8 @@ func binary_i32_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Minimum(x, y); class_i32_Signed_Minimum_plain == dtype.Unsigned {
+					x = i32.Minimum(x, y)
+					if class_i32_Signed_Minimum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2552,7 +2714,8 @@ func binary_i32_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Minimum(x, y); class_i32_Signed_Minimum_plain == dtype.Unsigned {
+					x = i32.Minimum(x, y)
+					if class_i32_Signed_Minimum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2564,7 +2727,8 @@ func binary_i32_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i32_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Minimum(x, y); class_i32_Signed_Minimum_plain == dtype.Unsigned {
+					x = i32.Minimum(x, y)
+					if class_i32_Signed_Minimum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2579,7 +2743,8 @@ func binary_i32_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i32_Signed_Minimum_plain <= dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
-			if x = i32.Minimum(x, y); class_i32_Signed_Minimum_plain == dtype.Unsigned {
+			x = i32.Minimum(x, y)
+			if class_i32_Signed_Minimum_plain == dtype.Unsigned {
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
@@ -2606,7 +2771,8 @@ func binary_i32_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_And_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.And(x, y); class_i32_Signed_And_plain == dtype.Unsigned {
+					x = i32.And(x, y)
+					if class_i32_Signed_And_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2618,7 +2784,8 @@ func binary_i32_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_And_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.And(x, y); class_i32_Signed_And_plain == dtype.Unsigned {
+					x = i32.And(x, y)
+					if class_i32_Signed_And_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2630,7 +2797,8 @@ func binary_i32_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_And_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.And(x, y); class_i32_Signed_And_plain == dtype.Unsigned {
+					x = i32.And(x, y)
+					if class_i32_Signed_And_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2642,7 +2810,8 @@ func binary_i32_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_And_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.And(x, y); class_i32_Signed_And_plain == dtype.Unsigned {
+					x = i32.And(x, y)
+					if class_i32_Signed_And_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2657,7 +2826,8 @@ func binary_i32_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 			if class_i32_Signed_And_plain <= dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
-			if x = i32.And(x, y); class_i32_Signed_And_plain == dtype.Unsigned {
+			x = i32.And(x, y)
+			if class_i32_Signed_And_plain == dtype.Unsigned {
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
@@ -2684,7 +2854,8 @@ func binary_i32_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Or(x, y); class_i32_Signed_Or_plain == dtype.Unsigned {
+					x = i32.Or(x, y)
+					if class_i32_Signed_Or_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2696,7 +2867,8 @@ func binary_i32_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Or(x, y); class_i32_Signed_Or_plain == dtype.Unsigned {
+					x = i32.Or(x, y)
+					if class_i32_Signed_Or_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2708,7 +2880,8 @@ func binary_i32_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Or(x, y); class_i32_Signed_Or_plain == dtype.Unsigned {
+					x = i32.Or(x, y)
+					if class_i32_Signed_Or_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2720,7 +2893,8 @@ func binary_i32_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i32_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Or(x, y); class_i32_Signed_Or_plain == dtype.Unsigned {
+					x = i32.Or(x, y)
+					if class_i32_Signed_Or_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2735,7 +2909,8 @@ func binary_i32_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i32_Signed_Or_plain <= dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
-			if x = i32.Or(x, y); class_i32_Signed_Or_plain == dtype.Unsigned {
+			x = i32.Or(x, y)
+			if class_i32_Signed_Or_plain == dtype.Unsigned {
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
@@ -2762,7 +2937,8 @@ func binary_i32_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Xor(x, y); class_i32_Signed_Xor_plain == dtype.Unsigned {
+					x = i32.Xor(x, y)
+					if class_i32_Signed_Xor_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2774,7 +2950,8 @@ func binary_i32_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Xor(x, y); class_i32_Signed_Xor_plain == dtype.Unsigned {
+					x = i32.Xor(x, y)
+					if class_i32_Signed_Xor_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2786,7 +2963,8 @@ func binary_i32_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Xor(x, y); class_i32_Signed_Xor_plain == dtype.Unsigned {
+					x = i32.Xor(x, y)
+					if class_i32_Signed_Xor_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2798,7 +2976,8 @@ func binary_i32_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i32_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Xor(x, y); class_i32_Signed_Xor_plain == dtype.Unsigned {
+					x = i32.Xor(x, y)
+					if class_i32_Signed_Xor_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -2813,7 +2992,8 @@ func binary_i32_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 			if class_i32_Signed_Xor_plain <= dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
-			if x = i32.Xor(x, y); class_i32_Signed_Xor_plain == dtype.Unsigned {
+			x = i32.Xor(x, y)
+			if class_i32_Signed_Xor_plain == dtype.Unsigned {
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
@@ -2840,7 +3020,8 @@ func binary_i64_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Add(x, y); class_i64_Signed_Add_plain == dtype.Unsigned {
+					x = i64.Add(x, y)
+					if class_i64_Signed_Add_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -2852,7 +3033,8 @@ func binary_i64_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Add(x, y); class_i64_Signed_Add_plain == dtype.Unsigned {
+					x = i64.Add(x, y)
+					if class_i64_Signed_Add_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -2864,7 +3046,8 @@ func binary_i64_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Add(x, y); class_i64_Signed_Add_plain == dtype.Unsigned {
+					x = i64.Add(x, y)
+					if class_i64_Signed_Add_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -2876,7 +3059,8 @@ func binary_i64_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_Add_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Add(x, y); class_i64_Signed_Add_plain == dtype.Unsigned {
+					x = i64.Add(x, y)
+					if class_i64_Signed_Add_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -2891,7 +3075,8 @@ func binary_i64_Signed_Add_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 			if class_i64_Signed_Add_plain <= dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
-			if x = i64.Add(x, y); class_i64_Signed_Add_plain == dtype.Unsigned {
+			x = i64.Add(x, y)
+			if class_i64_Signed_Add_plain == dtype.Unsigned {
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
@@ -2918,7 +3103,8 @@ func binary_i64_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Subtract(x, y); class_i64_Signed_Subtract_plain == dtype.Unsigned {
+					x = i64.Subtract(x, y)
+					if class_i64_Signed_Subtract_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -2930,7 +3116,8 @@ func binary_i64_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Subtract(x, y); class_i64_Signed_Subtract_plain == dtype.Unsigned {
+					x = i64.Subtract(x, y)
+					if class_i64_Signed_Subtract_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -2942,7 +3129,8 @@ func binary_i64_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Subtract(x, y); class_i64_Signed_Subtract_plain == dtype.Unsigned {
+					x = i64.Subtract(x, y)
+					if class_i64_Signed_Subtract_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -2954,7 +3142,8 @@ func binary_i64_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Signed_Subtract_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Subtract(x, y); class_i64_Signed_Subtract_plain == dtype.Unsigned {
+					x = i64.Subtract(x, y)
+					if class_i64_Signed_Subtract_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -2969,7 +3158,8 @@ func binary_i64_Signed_Subtract_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i64_Signed_Subtract_plain <= dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
-			if x = i64.Subtract(x, y); class_i64_Signed_Subtract_plain == dtype.Unsigned {
+			x = i64.Subtract(x, y)
+			if class_i64_Signed_Subtract_plain == dtype.Unsigned {
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
@@ -2996,7 +3186,8 @@ func binary_i64_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Multiply(x, y); class_i64_Signed_Multiply_plain == dtype.Unsigned {
+					x = i64.Multiply(x, y)
+					if class_i64_Signed_Multiply_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3008,7 +3199,8 @@ func binary_i64_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Multiply(x, y); class_i64_Signed_Multiply_plain == dtype.Unsigned {
+					x = i64.Multiply(x, y)
+					if class_i64_Signed_Multiply_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3020,7 +3212,8 @@ func binary_i64_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Multiply(x, y); class_i64_Signed_Multiply_plain == dtype.Unsigned {
+					x = i64.Multiply(x, y)
+					if class_i64_Signed_Multiply_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3032,7 +3225,8 @@ func binary_i64_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i64_Signed_Multiply_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Multiply(x, y); class_i64_Signed_Multiply_plain == dtype.Unsigned {
+					x = i64.Multiply(x, y)
+					if class_i64_Signed_Multiply_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3047,7 +3241,8 @@ func binary_i64_Signed_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i64_Signed_Multiply_plain <= dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
-			if x = i64.Multiply(x, y); class_i64_Signed_Multiply_plain == dtype.Unsigned {
+			x = i64.Multiply(x, y)
+			if class_i64_Signed_Multiply_plain == dtype.Unsigned {
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
@@ -3074,7 +3269,8 @@ func binary_i64_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Maximum(x, y); class_i64_Signed_Maximum_plain == dtype.Unsigned {
+					x = i64.Maximum(x, y)
+					if class_i64_Signed_Maximum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3086,7 +3282,8 @@ func binary_i64_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Maximum(x, y); class_i64_Signed_Maximum_plain == dtype.Unsigned {
+					x = i64.Maximum(x, y)
+					if class_i64_Signed_Maximum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3098,7 +3295,8 @@ func binary_i64_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Maximum(x, y); class_i64_Signed_Maximum_plain == dtype.Unsigned {
+					x = i64.Maximum(x, y)
+					if class_i64_Signed_Maximum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3110,7 +3308,8 @@ func binary_i64_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Maximum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Maximum(x, y); class_i64_Signed_Maximum_plain == dtype.Unsigned {
+					x = i64.Maximum(x, y)
+					if class_i64_Signed_Maximum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3125,7 +3324,8 @@ func binary_i64_Signed_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i64_Signed_Maximum_plain <= dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
-			if x = i64.Maximum(x, y); class_i64_Signed_Maximum_plain == dtype.Unsigned {
+			x = i64.Maximum(x, y)
+			if class_i64_Signed_Maximum_plain == dtype.Unsigned {
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
@@ -3152,7 +3352,8 @@ func binary_i64_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Minimum(x, y); class_i64_Signed_Minimum_plain == dtype.Unsigned {
+					x = i64.Minimum(x, y)
+					if class_i64_Signed_Minimum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3164,7 +3365,8 @@ func binary_i64_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Minimum(x, y); class_i64_Signed_Minimum_plain == dtype.Unsigned {
+					x = i64.Minimum(x, y)
+					if class_i64_Signed_Minimum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3176,7 +3378,8 @@ func binary_i64_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Minimum(x, y); class_i64_Signed_Minimum_plain == dtype.Unsigned {
+					x = i64.Minimum(x, y)
+					if class_i64_Signed_Minimum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3188,7 +3391,8 @@ func binary_i64_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 					if class_i64_Signed_Minimum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Minimum(x, y); class_i64_Signed_Minimum_plain == dtype.Unsigned {
+					x = i64.Minimum(x, y)
+					if class_i64_Signed_Minimum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3203,7 +3407,8 @@ func binary_i64_Signed_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 			if class_i64_Signed_Minimum_plain <= dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
-			if x = i64.Minimum(x, y); class_i64_Signed_Minimum_plain == dtype.Unsigned {
+			x = i64.Minimum(x, y)
+			if class_i64_Signed_Minimum_plain == dtype.Unsigned {
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
@@ -3230,7 +3435,8 @@ func binary_i64_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_And_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.And(x, y); class_i64_Signed_And_plain == dtype.Unsigned {
+					x = i64.And(x, y)
+					if class_i64_Signed_And_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3242,7 +3448,8 @@ func binary_i64_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_And_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.And(x, y); class_i64_Signed_And_plain == dtype.Unsigned {
+					x = i64.And(x, y)
+					if class_i64_Signed_And_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3254,7 +3461,8 @@ func binary_i64_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_And_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.And(x, y); class_i64_Signed_And_plain == dtype.Unsigned {
+					x = i64.And(x, y)
+					if class_i64_Signed_And_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3266,7 +3474,8 @@ func binary_i64_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_And_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.And(x, y); class_i64_Signed_And_plain == dtype.Unsigned {
+					x = i64.And(x, y)
+					if class_i64_Signed_And_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3281,7 +3490,8 @@ func binary_i64_Signed_And_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 			if class_i64_Signed_And_plain <= dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
-			if x = i64.And(x, y); class_i64_Signed_And_plain == dtype.Unsigned {
+			x = i64.And(x, y)
+			if class_i64_Signed_And_plain == dtype.Unsigned {
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
@@ -3308,7 +3518,8 @@ func binary_i64_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Or(x, y); class_i64_Signed_Or_plain == dtype.Unsigned {
+					x = i64.Or(x, y)
+					if class_i64_Signed_Or_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3320,7 +3531,8 @@ func binary_i64_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Or(x, y); class_i64_Signed_Or_plain == dtype.Unsigned {
+					x = i64.Or(x, y)
+					if class_i64_Signed_Or_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3332,7 +3544,8 @@ func binary_i64_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Or(x, y); class_i64_Signed_Or_plain == dtype.Unsigned {
+					x = i64.Or(x, y)
+					if class_i64_Signed_Or_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3344,7 +3557,8 @@ func binary_i64_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 					if class_i64_Signed_Or_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Or(x, y); class_i64_Signed_Or_plain == dtype.Unsigned {
+					x = i64.Or(x, y)
+					if class_i64_Signed_Or_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3359,7 +3573,8 @@ func binary_i64_Signed_Or_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 			if class_i64_Signed_Or_plain <= dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
-			if x = i64.Or(x, y); class_i64_Signed_Or_plain == dtype.Unsigned {
+			x = i64.Or(x, y)
+			if class_i64_Signed_Or_plain == dtype.Unsigned {
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
@@ -3386,7 +3601,8 @@ func binary_i64_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Xor(x, y); class_i64_Signed_Xor_plain == dtype.Unsigned {
+					x = i64.Xor(x, y)
+					if class_i64_Signed_Xor_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3398,7 +3614,8 @@ func binary_i64_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Xor(x, y); class_i64_Signed_Xor_plain == dtype.Unsigned {
+					x = i64.Xor(x, y)
+					if class_i64_Signed_Xor_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3410,7 +3627,8 @@ func binary_i64_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Xor(x, y); class_i64_Signed_Xor_plain == dtype.Unsigned {
+					x = i64.Xor(x, y)
+					if class_i64_Signed_Xor_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3422,7 +3640,8 @@ func binary_i64_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 					if class_i64_Signed_Xor_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Xor(x, y); class_i64_Signed_Xor_plain == dtype.Unsigned {
+					x = i64.Xor(x, y)
+					if class_i64_Signed_Xor_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3437,7 +3656,8 @@ func binary_i64_Signed_Xor_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 			if class_i64_Signed_Xor_plain <= dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
-			if x = i64.Xor(x, y); class_i64_Signed_Xor_plain == dtype.Unsigned {
+			x = i64.Xor(x, y)
+			if class_i64_Signed_Xor_plain == dtype.Unsigned {
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
@@ -3464,7 +3684,8 @@ func binary_i8_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Maximum(x, y); class_i8_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i8.Maximum(x, y)
+					if class_i8_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -3476,7 +3697,8 @@ func binary_i8_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Maximum(x, y); class_i8_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i8.Maximum(x, y)
+					if class_i8_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -3488,7 +3710,8 @@ func binary_i8_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Maximum(x, y); class_i8_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i8.Maximum(x, y)
+					if class_i8_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -3500,7 +3723,8 @@ func binary_i8_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Maximum(x, y); class_i8_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i8.Maximum(x, y)
+					if class_i8_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -3515,7 +3739,8 @@ func binary_i8_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i8_Unsigned_Maximum_plain <= dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
-			if x = i8.Maximum(x, y); class_i8_Unsigned_Maximum_plain == dtype.Unsigned {
+			x = i8.Maximum(x, y)
+			if class_i8_Unsigned_Maximum_plain == dtype.Unsigned {
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
@@ -3542,7 +3767,8 @@ func binary_i8_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Minimum(x, y); class_i8_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i8.Minimum(x, y)
+					if class_i8_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -3554,7 +3780,8 @@ func binary_i8_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Minimum(x, y); class_i8_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i8.Minimum(x, y)
+					if class_i8_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -3566,7 +3793,8 @@ func binary_i8_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Minimum(x, y); class_i8_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i8.Minimum(x, y)
+					if class_i8_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -3578,7 +3806,8 @@ func binary_i8_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i8.FlipSign(x), i8.FlipSign(y)
 					}
-					if x = i8.Minimum(x, y); class_i8_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i8.Minimum(x, y)
+					if class_i8_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i8.FlipSign(x)
 					}
 					i8.Store(dst, x)
@@ -3593,7 +3822,8 @@ func binary_i8_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i8_Unsigned_Minimum_plain <= dtype.Unsigned {
 				x, y = i8.FlipSign(x), i8.FlipSign(y)
 			}
-			if x = i8.Minimum(x, y); class_i8_Unsigned_Minimum_plain == dtype.Unsigned {
+			x = i8.Minimum(x, y)
+			if class_i8_Unsigned_Minimum_plain == dtype.Unsigned {
 				x = i8.FlipSign(x)
 			}
 			i8.Store(dst, x)
@@ -3620,7 +3850,8 @@ func binary_i16_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i16_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Maximum(x, y); class_i16_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i16.Maximum(x, y)
+					if class_i16_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -3632,7 +3863,8 @@ func binary_i16_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i16_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Maximum(x, y); class_i16_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i16.Maximum(x, y)
+					if class_i16_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -3644,7 +3876,8 @@ func binary_i16_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i16_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Maximum(x, y); class_i16_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i16.Maximum(x, y)
+					if class_i16_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -3656,7 +3889,8 @@ func binary_i16_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i16_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Maximum(x, y); class_i16_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i16.Maximum(x, y)
+					if class_i16_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -3671,7 +3905,8 @@ func binary_i16_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 			if class_i16_Unsigned_Maximum_plain <= dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
-			if x = i16.Maximum(x, y); class_i16_Unsigned_Maximum_plain == dtype.Unsigned {
+			x = i16.Maximum(x, y)
+			if class_i16_Unsigned_Maximum_plain == dtype.Unsigned {
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
@@ -3698,7 +3933,8 @@ func binary_i16_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i16_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Minimum(x, y); class_i16_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i16.Minimum(x, y)
+					if class_i16_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -3710,7 +3946,8 @@ func binary_i16_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i16_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Minimum(x, y); class_i16_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i16.Minimum(x, y)
+					if class_i16_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -3722,7 +3959,8 @@ func binary_i16_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i16_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Minimum(x, y); class_i16_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i16.Minimum(x, y)
+					if class_i16_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -3734,7 +3972,8 @@ func binary_i16_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i16_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i16.FlipSign(x), i16.FlipSign(y)
 					}
-					if x = i16.Minimum(x, y); class_i16_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i16.Minimum(x, y)
+					if class_i16_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i16.FlipSign(x)
 					}
 					i16.Store(dst, x)
@@ -3749,7 +3988,8 @@ func binary_i16_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 			if class_i16_Unsigned_Minimum_plain <= dtype.Unsigned {
 				x, y = i16.FlipSign(x), i16.FlipSign(y)
 			}
-			if x = i16.Minimum(x, y); class_i16_Unsigned_Minimum_plain == dtype.Unsigned {
+			x = i16.Minimum(x, y)
+			if class_i16_Unsigned_Minimum_plain == dtype.Unsigned {
 				x = i16.FlipSign(x)
 			}
 			i16.Store(dst, x)
@@ -3776,7 +4016,8 @@ func binary_i32_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i32_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Maximum(x, y); class_i32_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i32.Maximum(x, y)
+					if class_i32_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -3788,7 +4029,8 @@ func binary_i32_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i32_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Maximum(x, y); class_i32_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i32.Maximum(x, y)
+					if class_i32_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -3800,7 +4042,8 @@ func binary_i32_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i32_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Maximum(x, y); class_i32_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i32.Maximum(x, y)
+					if class_i32_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -3812,7 +4055,8 @@ func binary_i32_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i32_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Maximum(x, y); class_i32_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i32.Maximum(x, y)
+					if class_i32_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -3827,7 +4071,8 @@ func binary_i32_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 			if class_i32_Unsigned_Maximum_plain <= dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
-			if x = i32.Maximum(x, y); class_i32_Unsigned_Maximum_plain == dtype.Unsigned {
+			x = i32.Maximum(x, y)
+			if class_i32_Unsigned_Maximum_plain == dtype.Unsigned {
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
@@ -3854,7 +4099,8 @@ func binary_i32_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i32_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Minimum(x, y); class_i32_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i32.Minimum(x, y)
+					if class_i32_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -3866,7 +4112,8 @@ func binary_i32_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i32_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Minimum(x, y); class_i32_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i32.Minimum(x, y)
+					if class_i32_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -3878,7 +4125,8 @@ func binary_i32_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i32_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Minimum(x, y); class_i32_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i32.Minimum(x, y)
+					if class_i32_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -3890,7 +4138,8 @@ func binary_i32_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i32_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i32.FlipSign(x), i32.FlipSign(y)
 					}
-					if x = i32.Minimum(x, y); class_i32_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i32.Minimum(x, y)
+					if class_i32_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i32.FlipSign(x)
 					}
 					i32.Store(dst, x)
@@ -3905,7 +4154,8 @@ func binary_i32_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 			if class_i32_Unsigned_Minimum_plain <= dtype.Unsigned {
 				x, y = i32.FlipSign(x), i32.FlipSign(y)
 			}
-			if x = i32.Minimum(x, y); class_i32_Unsigned_Minimum_plain == dtype.Unsigned {
+			x = i32.Minimum(x, y)
+			if class_i32_Unsigned_Minimum_plain == dtype.Unsigned {
 				x = i32.FlipSign(x)
 			}
 			i32.Store(dst, x)
@@ -3932,7 +4182,8 @@ func binary_i64_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i64_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Maximum(x, y); class_i64_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i64.Maximum(x, y)
+					if class_i64_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3944,7 +4195,8 @@ func binary_i64_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i64_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Maximum(x, y); class_i64_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i64.Maximum(x, y)
+					if class_i64_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3956,7 +4208,8 @@ func binary_i64_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i64_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Maximum(x, y); class_i64_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i64.Maximum(x, y)
+					if class_i64_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3968,7 +4221,8 @@ func binary_i64_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i64_Unsigned_Maximum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Maximum(x, y); class_i64_Unsigned_Maximum_plain == dtype.Unsigned {
+					x = i64.Maximum(x, y)
+					if class_i64_Unsigned_Maximum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -3983,7 +4237,8 @@ func binary_i64_Unsigned_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 			if class_i64_Unsigned_Maximum_plain <= dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
-			if x = i64.Maximum(x, y); class_i64_Unsigned_Maximum_plain == dtype.Unsigned {
+			x = i64.Maximum(x, y)
+			if class_i64_Unsigned_Maximum_plain == dtype.Unsigned {
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
@@ -4010,7 +4265,8 @@ func binary_i64_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i64_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Minimum(x, y); class_i64_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i64.Minimum(x, y)
+					if class_i64_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -4022,7 +4278,8 @@ func binary_i64_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i64_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Minimum(x, y); class_i64_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i64.Minimum(x, y)
+					if class_i64_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -4034,7 +4291,8 @@ func binary_i64_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i64_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Minimum(x, y); class_i64_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i64.Minimum(x, y)
+					if class_i64_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -4046,7 +4304,8 @@ func binary_i64_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i64_Unsigned_Minimum_plain <= dtype.Unsigned {
 						x, y = i64.FlipSign(x), i64.FlipSign(y)
 					}
-					if x = i64.Minimum(x, y); class_i64_Unsigned_Minimum_plain == dtype.Unsigned {
+					x = i64.Minimum(x, y)
+					if class_i64_Unsigned_Minimum_plain == dtype.Unsigned {
 						x = i64.FlipSign(x)
 					}
 					i64.Store(dst, x)
@@ -4061,7 +4320,8 @@ func binary_i64_Unsigned_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 			if class_i64_Unsigned_Minimum_plain <= dtype.Unsigned {
 				x, y = i64.FlipSign(x), i64.FlipSign(y)
 			}
-			if x = i64.Minimum(x, y); class_i64_Unsigned_Minimum_plain == dtype.Unsigned {
+			x = i64.Minimum(x, y)
+			if class_i64_Unsigned_Minimum_plain == dtype.Unsigned {
 				x = i64.FlipSign(x)
 			}
 			i64.Store(dst, x)
@@ -4088,7 +4348,8 @@ func binary_i8_Boolean_And_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i8_Boolean_And_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.And(x, y); class_i8_Boolean_And_Truth_plain == dtype.Unsigned {
+					x = i8.And(x, y)
+					if class_i8_Boolean_And_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4100,7 +4361,8 @@ func binary_i8_Boolean_And_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i8_Boolean_And_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.And(x, y); class_i8_Boolean_And_Truth_plain == dtype.Unsigned {
+					x = i8.And(x, y)
+					if class_i8_Boolean_And_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4112,7 +4374,8 @@ func binary_i8_Boolean_And_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i8_Boolean_And_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.And(x, y); class_i8_Boolean_And_Truth_plain == dtype.Unsigned {
+					x = i8.And(x, y)
+					if class_i8_Boolean_And_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4124,7 +4387,8 @@ func binary_i8_Boolean_And_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i8_Boolean_And_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.And(x, y); class_i8_Boolean_And_Truth_plain == dtype.Unsigned {
+					x = i8.And(x, y)
+					if class_i8_Boolean_And_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4139,7 +4403,8 @@ func binary_i8_Boolean_And_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 			if class_i8_Boolean_And_Truth_plain <= dtype.Unsigned {
 				x, y = i8.Truth(x), i8.Truth(y)
 			}
-			if x = i8.And(x, y); class_i8_Boolean_And_Truth_plain == dtype.Unsigned {
+			x = i8.And(x, y)
+			if class_i8_Boolean_And_Truth_plain == dtype.Unsigned {
 				x = i8.Truth(x)
 			}
 			i8.Store(dst, x)
@@ -4166,7 +4431,8 @@ func binary_i8_Boolean_Or_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_Or_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.Or(x, y); class_i8_Boolean_Or_Truth_plain == dtype.Unsigned {
+					x = i8.Or(x, y)
+					if class_i8_Boolean_Or_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4178,7 +4444,8 @@ func binary_i8_Boolean_Or_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_Or_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.Or(x, y); class_i8_Boolean_Or_Truth_plain == dtype.Unsigned {
+					x = i8.Or(x, y)
+					if class_i8_Boolean_Or_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4190,7 +4457,8 @@ func binary_i8_Boolean_Or_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_Or_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.Or(x, y); class_i8_Boolean_Or_Truth_plain == dtype.Unsigned {
+					x = i8.Or(x, y)
+					if class_i8_Boolean_Or_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4202,7 +4470,8 @@ func binary_i8_Boolean_Or_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 					if class_i8_Boolean_Or_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.Or(x, y); class_i8_Boolean_Or_Truth_plain == dtype.Unsigned {
+					x = i8.Or(x, y)
+					if class_i8_Boolean_Or_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4217,7 +4486,8 @@ func binary_i8_Boolean_Or_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, n
 			if class_i8_Boolean_Or_Truth_plain <= dtype.Unsigned {
 				x, y = i8.Truth(x), i8.Truth(y)
 			}
-			if x = i8.Or(x, y); class_i8_Boolean_Or_Truth_plain == dtype.Unsigned {
+			x = i8.Or(x, y)
+			if class_i8_Boolean_Or_Truth_plain == dtype.Unsigned {
 				x = i8.Truth(x)
 			}
 			i8.Store(dst, x)
@@ -4244,7 +4514,8 @@ func binary_i8_Boolean_Xor_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i8_Boolean_Xor_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.Xor(x, y); class_i8_Boolean_Xor_Truth_plain == dtype.Unsigned {
+					x = i8.Xor(x, y)
+					if class_i8_Boolean_Xor_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4256,7 +4527,8 @@ func binary_i8_Boolean_Xor_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i8_Boolean_Xor_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.Xor(x, y); class_i8_Boolean_Xor_Truth_plain == dtype.Unsigned {
+					x = i8.Xor(x, y)
+					if class_i8_Boolean_Xor_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4268,7 +4540,8 @@ func binary_i8_Boolean_Xor_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i8_Boolean_Xor_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.Xor(x, y); class_i8_Boolean_Xor_Truth_plain == dtype.Unsigned {
+					x = i8.Xor(x, y)
+					if class_i8_Boolean_Xor_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4280,7 +4553,8 @@ func binary_i8_Boolean_Xor_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 					if class_i8_Boolean_Xor_Truth_plain <= dtype.Unsigned {
 						x, y = i8.Truth(x), i8.Truth(y)
 					}
-					if x = i8.Xor(x, y); class_i8_Boolean_Xor_Truth_plain == dtype.Unsigned {
+					x = i8.Xor(x, y)
+					if class_i8_Boolean_Xor_Truth_plain == dtype.Unsigned {
 						x = i8.Truth(x)
 					}
 					i8.Store(dst, x)
@@ -4295,7 +4569,8 @@ func binary_i8_Boolean_Xor_Truth_plain(dst unsafe.Pointer, a, b kernel.Operand, 
 			if class_i8_Boolean_Xor_Truth_plain <= dtype.Unsigned {
 				x, y = i8.Truth(x), i8.Truth(y)
 			}
-			if x = i8.Xor(x, y); class_i8_Boolean_Xor_Truth_plain == dtype.Unsigned {
+			x = i8.Xor(x, y)
+			if class_i8_Boolean_Xor_Truth_plain == dtype.Unsigned {
 				x = i8.Truth(x)
 			}
 			i8.Store(dst, x)

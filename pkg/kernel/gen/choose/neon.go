@@ -80,27 +80,32 @@ func repeat_i8_neon(dst, src unsafe.Pointer, stride, n, count int) {
 		switch {
 		default:
 			{
-				if copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 0*i8.Bytes))); left <= (0+1)*i8.Bytes {
+				copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 0*i8.Bytes)))
+				if left <= (0+1)*i8.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 1*i8.Bytes))); left <= (1+1)*i8.Bytes {
+				copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 1*i8.Bytes)))
+				if left <= (1+1)*i8.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 2*i8.Bytes))); left <= (2+1)*i8.Bytes {
+				copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 2*i8.Bytes)))
+				if left <= (2+1)*i8.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 3*i8.Bytes))); left <= (3+1)*i8.Bytes {
+				copies.StoreArray((*[i8.Lanes]i8.Elem)(unsafe.Add(to, 3*i8.Bytes)))
+				if left <= (3+1)*i8.Bytes {
 					break
 				}
 			}
 		}
-		if dst = unsafe.Add(dst, run); n > 1 {
+		dst = unsafe.Add(dst, run)
+		if n > 1 {
 			src = unsafe.Add(src, stride)
 		}
 	}
@@ -173,27 +178,32 @@ func repeat_i16_neon(dst, src unsafe.Pointer, stride, n, count int) {
 		switch {
 		default:
 			{
-				if copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 0*i16.Bytes))); left <= (0+1)*i16.Bytes {
+				copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 0*i16.Bytes)))
+				if left <= (0+1)*i16.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 1*i16.Bytes))); left <= (1+1)*i16.Bytes {
+				copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 1*i16.Bytes)))
+				if left <= (1+1)*i16.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 2*i16.Bytes))); left <= (2+1)*i16.Bytes {
+				copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 2*i16.Bytes)))
+				if left <= (2+1)*i16.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 3*i16.Bytes))); left <= (3+1)*i16.Bytes {
+				copies.StoreArray((*[i16.Lanes]i16.Elem)(unsafe.Add(to, 3*i16.Bytes)))
+				if left <= (3+1)*i16.Bytes {
 					break
 				}
 			}
 		}
-		if dst = unsafe.Add(dst, run); n > 1 {
+		dst = unsafe.Add(dst, run)
+		if n > 1 {
 			src = unsafe.Add(src, stride)
 		}
 	}
@@ -266,27 +276,32 @@ func repeat_i32_neon(dst, src unsafe.Pointer, stride, n, count int) {
 		switch {
 		default:
 			{
-				if copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 0*i32.Bytes))); left <= (0+1)*i32.Bytes {
+				copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 0*i32.Bytes)))
+				if left <= (0+1)*i32.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 1*i32.Bytes))); left <= (1+1)*i32.Bytes {
+				copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 1*i32.Bytes)))
+				if left <= (1+1)*i32.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 2*i32.Bytes))); left <= (2+1)*i32.Bytes {
+				copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 2*i32.Bytes)))
+				if left <= (2+1)*i32.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 3*i32.Bytes))); left <= (3+1)*i32.Bytes {
+				copies.StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(to, 3*i32.Bytes)))
+				if left <= (3+1)*i32.Bytes {
 					break
 				}
 			}
 		}
-		if dst = unsafe.Add(dst, run); n > 1 {
+		dst = unsafe.Add(dst, run)
+		if n > 1 {
 			src = unsafe.Add(src, stride)
 		}
 	}
@@ -359,27 +374,32 @@ func repeat_i64_neon(dst, src unsafe.Pointer, stride, n, count int) {
 		switch {
 		default:
 			{
-				if copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 0*i64.Bytes))); left <= (0+1)*i64.Bytes {
+				copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 0*i64.Bytes)))
+				if left <= (0+1)*i64.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 1*i64.Bytes))); left <= (1+1)*i64.Bytes {
+				copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 1*i64.Bytes)))
+				if left <= (1+1)*i64.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 2*i64.Bytes))); left <= (2+1)*i64.Bytes {
+				copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 2*i64.Bytes)))
+				if left <= (2+1)*i64.Bytes {
 					break
 				}
 			}
 			{
-				if copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 3*i64.Bytes))); left <= (3+1)*i64.Bytes {
+				copies.StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(to, 3*i64.Bytes)))
+				if left <= (3+1)*i64.Bytes {
 					break
 				}
 			}
 		}
-		if dst = unsafe.Add(dst, run); n > 1 {
+		dst = unsafe.Add(dst, run)
+		if n > 1 {
 			src = unsafe.Add(src, stride)
 		}
 	}

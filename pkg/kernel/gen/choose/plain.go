@@ -77,27 +77,32 @@ func repeat_i8_plain(dst, src unsafe.Pointer, stride, n, count int) {
 		switch {
 		default:
 			{
-				if i8.Store(unsafe.Add(to, 0*i8.Bytes), copies); left <= (0+1)*i8.Bytes {
+				i8.Store(unsafe.Add(to, 0*i8.Bytes), copies)
+				if left <= (0+1)*i8.Bytes {
 					break
 				}
 			}
 			{
-				if i8.Store(unsafe.Add(to, 1*i8.Bytes), copies); left <= (1+1)*i8.Bytes {
+				i8.Store(unsafe.Add(to, 1*i8.Bytes), copies)
+				if left <= (1+1)*i8.Bytes {
 					break
 				}
 			}
 			{
-				if i8.Store(unsafe.Add(to, 2*i8.Bytes), copies); left <= (2+1)*i8.Bytes {
+				i8.Store(unsafe.Add(to, 2*i8.Bytes), copies)
+				if left <= (2+1)*i8.Bytes {
 					break
 				}
 			}
 			{
-				if i8.Store(unsafe.Add(to, 3*i8.Bytes), copies); left <= (3+1)*i8.Bytes {
+				i8.Store(unsafe.Add(to, 3*i8.Bytes), copies)
+				if left <= (3+1)*i8.Bytes {
 					break
 				}
 			}
 		}
-		if dst = unsafe.Add(dst, run); n > 1 {
+		dst = unsafe.Add(dst, run)
+		if n > 1 {
 			src = unsafe.Add(src, stride)
 		}
 	}
@@ -170,27 +175,32 @@ func repeat_i16_plain(dst, src unsafe.Pointer, stride, n, count int) {
 		switch {
 		default:
 			{
-				if i16.Store(unsafe.Add(to, 0*i16.Bytes), copies); left <= (0+1)*i16.Bytes {
+				i16.Store(unsafe.Add(to, 0*i16.Bytes), copies)
+				if left <= (0+1)*i16.Bytes {
 					break
 				}
 			}
 			{
-				if i16.Store(unsafe.Add(to, 1*i16.Bytes), copies); left <= (1+1)*i16.Bytes {
+				i16.Store(unsafe.Add(to, 1*i16.Bytes), copies)
+				if left <= (1+1)*i16.Bytes {
 					break
 				}
 			}
 			{
-				if i16.Store(unsafe.Add(to, 2*i16.Bytes), copies); left <= (2+1)*i16.Bytes {
+				i16.Store(unsafe.Add(to, 2*i16.Bytes), copies)
+				if left <= (2+1)*i16.Bytes {
 					break
 				}
 			}
 			{
-				if i16.Store(unsafe.Add(to, 3*i16.Bytes), copies); left <= (3+1)*i16.Bytes {
+				i16.Store(unsafe.Add(to, 3*i16.Bytes), copies)
+				if left <= (3+1)*i16.Bytes {
 					break
 				}
 			}
 		}
-		if dst = unsafe.Add(dst, run); n > 1 {
+		dst = unsafe.Add(dst, run)
+		if n > 1 {
 			src = unsafe.Add(src, stride)
 		}
 	}
@@ -263,27 +273,32 @@ func repeat_i32_plain(dst, src unsafe.Pointer, stride, n, count int) {
 		switch {
 		default:
 			{
-				if i32.Store(unsafe.Add(to, 0*i32.Bytes), copies); left <= (0+1)*i32.Bytes {
+				i32.Store(unsafe.Add(to, 0*i32.Bytes), copies)
+				if left <= (0+1)*i32.Bytes {
 					break
 				}
 			}
 			{
-				if i32.Store(unsafe.Add(to, 1*i32.Bytes), copies); left <= (1+1)*i32.Bytes {
+				i32.Store(unsafe.Add(to, 1*i32.Bytes), copies)
+				if left <= (1+1)*i32.Bytes {
 					break
 				}
 			}
 			{
-				if i32.Store(unsafe.Add(to, 2*i32.Bytes), copies); left <= (2+1)*i32.Bytes {
+				i32.Store(unsafe.Add(to, 2*i32.Bytes), copies)
+				if left <= (2+1)*i32.Bytes {
 					break
 				}
 			}
 			{
-				if i32.Store(unsafe.Add(to, 3*i32.Bytes), copies); left <= (3+1)*i32.Bytes {
+				i32.Store(unsafe.Add(to, 3*i32.Bytes), copies)
+				if left <= (3+1)*i32.Bytes {
 					break
 				}
 			}
 		}
-		if dst = unsafe.Add(dst, run); n > 1 {
+		dst = unsafe.Add(dst, run)
+		if n > 1 {
 			src = unsafe.Add(src, stride)
 		}
 	}
@@ -356,27 +371,32 @@ func repeat_i64_plain(dst, src unsafe.Pointer, stride, n, count int) {
 		switch {
 		default:
 			{
-				if i64.Store(unsafe.Add(to, 0*i64.Bytes), copies); left <= (0+1)*i64.Bytes {
+				i64.Store(unsafe.Add(to, 0*i64.Bytes), copies)
+				if left <= (0+1)*i64.Bytes {
 					break
 				}
 			}
 			{
-				if i64.Store(unsafe.Add(to, 1*i64.Bytes), copies); left <= (1+1)*i64.Bytes {
+				i64.Store(unsafe.Add(to, 1*i64.Bytes), copies)
+				if left <= (1+1)*i64.Bytes {
 					break
 				}
 			}
 			{
-				if i64.Store(unsafe.Add(to, 2*i64.Bytes), copies); left <= (2+1)*i64.Bytes {
+				i64.Store(unsafe.Add(to, 2*i64.Bytes), copies)
+				if left <= (2+1)*i64.Bytes {
 					break
 				}
 			}
 			{
-				if i64.Store(unsafe.Add(to, 3*i64.Bytes), copies); left <= (3+1)*i64.Bytes {
+				i64.Store(unsafe.Add(to, 3*i64.Bytes), copies)
+				if left <= (3+1)*i64.Bytes {
 					break
 				}
 			}
 		}
-		if dst = unsafe.Add(dst, run); n > 1 {
+		dst = unsafe.Add(dst, run)
+		if n > 1 {
 			src = unsafe.Add(src, stride)
 		}
 	}

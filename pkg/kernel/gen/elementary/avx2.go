@@ -373,7 +373,8 @@ type logarithmBase_f32_i32_avx2 struct {
 func newLogarithm_f32_i32_avx2(binary bool) *logarithmBase_f32_i32_avx2 {
 	c, s := new(logarithmBase_f32_i32_avx2), series.Of(f32.Size)
 	c.set()
-	if fill_f32_i32_avx2(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0); binary {
+	fill_f32_i32_avx2(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0)
+	if binary {
 		fill_f32_i32_avx2(&c.ofTwo, 1, 0, s.Log2E[0], s.Log2E[1])
 	}
 	tiny, rootHalf := math.Ldexp(1, 1-bias_f32_i32_avx2), bitsOf_f32_i32_avx2(math.Sqrt2/2)
@@ -1359,7 +1360,8 @@ type logarithmBase_f64_i64_avx2 struct {
 func newLogarithm_f64_i64_avx2(binary bool) *logarithmBase_f64_i64_avx2 {
 	c, s := new(logarithmBase_f64_i64_avx2), series.Of(f64.Size)
 	c.set()
-	if fill_f64_i64_avx2(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0); binary {
+	fill_f64_i64_avx2(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0)
+	if binary {
 		fill_f64_i64_avx2(&c.ofTwo, 1, 0, s.Log2E[0], s.Log2E[1])
 	}
 	tiny, rootHalf := math.Ldexp(1, 1-bias_f64_i64_avx2), bitsOf_f64_i64_avx2(math.Sqrt2/2)

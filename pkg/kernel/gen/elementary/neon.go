@@ -373,7 +373,8 @@ type logarithmBase_f32_i32_neon struct {
 func newLogarithm_f32_i32_neon(binary bool) *logarithmBase_f32_i32_neon {
 	c, s := new(logarithmBase_f32_i32_neon), series.Of(f32.Size)
 	c.set()
-	if fill_f32_i32_neon(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0); binary {
+	fill_f32_i32_neon(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0)
+	if binary {
 		fill_f32_i32_neon(&c.ofTwo, 1, 0, s.Log2E[0], s.Log2E[1])
 	}
 	tiny, rootHalf := math.Ldexp(1, 1-bias_f32_i32_neon), bitsOf_f32_i32_neon(math.Sqrt2/2)
@@ -1359,7 +1360,8 @@ type logarithmBase_f64_i64_neon struct {
 func newLogarithm_f64_i64_neon(binary bool) *logarithmBase_f64_i64_neon {
 	c, s := new(logarithmBase_f64_i64_neon), series.Of(f64.Size)
 	c.set()
-	if fill_f64_i64_neon(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0); binary {
+	fill_f64_i64_neon(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0)
+	if binary {
 		fill_f64_i64_neon(&c.ofTwo, 1, 0, s.Log2E[0], s.Log2E[1])
 	}
 	tiny, rootHalf := math.Ldexp(1, 1-bias_f64_i64_neon), bitsOf_f64_i64_neon(math.Sqrt2/2)

@@ -370,7 +370,8 @@ type logarithmBase_f32_i32_plain struct {
 func newLogarithm_f32_i32_plain(binary bool) *logarithmBase_f32_i32_plain {
 	c, s := new(logarithmBase_f32_i32_plain), series.Of(f32.Size)
 	c.set()
-	if fill_f32_i32_plain(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0); binary {
+	fill_f32_i32_plain(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0)
+	if binary {
 		fill_f32_i32_plain(&c.ofTwo, 1, 0, s.Log2E[0], s.Log2E[1])
 	}
 	tiny, rootHalf := math.Ldexp(1, 1-bias_f32_i32_plain), bitsOf_f32_i32_plain(math.Sqrt2/2)
@@ -1356,7 +1357,8 @@ type logarithmBase_f64_i64_plain struct {
 func newLogarithm_f64_i64_plain(binary bool) *logarithmBase_f64_i64_plain {
 	c, s := new(logarithmBase_f64_i64_plain), series.Of(f64.Size)
 	c.set()
-	if fill_f64_i64_plain(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0); binary {
+	fill_f64_i64_plain(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0)
+	if binary {
 		fill_f64_i64_plain(&c.ofTwo, 1, 0, s.Log2E[0], s.Log2E[1])
 	}
 	tiny, rootHalf := math.Ldexp(1, 1-bias_f64_i64_plain), bitsOf_f64_i64_plain(math.Sqrt2/2)

@@ -128,9 +128,10 @@ func integersToOdd_f64_avx512(dst, src unsafe.Pointer, n int, signed bool) {
 			return v.Add(base.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(base)
 		}(v, base), v.Add(offset).And(upper)
 		if large := excess.NotEqual(i64.Zero()); large.ToBits() != 0 {
-			if v = func(v, dropped i64.Vec) i64.Vec {
+			v = func(v, dropped i64.Vec) i64.Vec {
 				return v.Or(v.And(dropped).Add(dropped)).AndNot(dropped)
-			}(v, dropped.IfElse(large, i64.Vec{})); signed {
+			}(v, dropped.IfElse(large, i64.Vec{}))
+			if signed {
 				x = f64.Add(f64.SplitInts(v, math.MinInt64))
 			} else {
 				x = f64.Add(f64.SplitInts(v, 0))

@@ -127,9 +127,10 @@ func integersToOdd_f64_neon(dst, src unsafe.Pointer, n int, signed bool) {
 			return v.Add(base.ToBits().BitsToInt64()).ToBits().BitsToFloat64().Sub(base)
 		}(v, base), v.Add(offset).And(upper)
 		if large := excess.NotEqual(i64.Zero()); i64.Any(large) {
-			if v = func(v, dropped i64.Vec) i64.Vec {
+			v = func(v, dropped i64.Vec) i64.Vec {
 				return v.Or(v.And(dropped).Add(dropped)).AndNot(dropped)
-			}(v, dropped.And(large.ToInt64x2())); signed {
+			}(v, dropped.And(large.ToInt64x2()))
+			if signed {
 				x = f64.Add(f64.SplitInts(v, math.MinInt64))
 			} else {
 				x = f64.Add(f64.SplitInts(v, 0))

@@ -125,9 +125,10 @@ func integersToOdd_f64_plain(dst, src unsafe.Pointer, n int, signed bool) {
 			return f64.Sub(f64.FromBits(i64.Add(v, f64.ToBits(base))), base)
 		}(v, base), i64.And(i64.Add(v, offset), upper)
 		if large := i64.NotEqual(excess, i64.Zero()); i64.Any(large) {
-			if v = func(v, dropped i64.Vec) i64.Vec {
+			v = func(v, dropped i64.Vec) i64.Vec {
 				return i64.AndNot(i64.Or(v, i64.Add(i64.And(v, dropped), dropped)), dropped)
-			}(v, i64.Keep(large, dropped)); signed {
+			}(v, i64.Keep(large, dropped))
+			if signed {
 				x = f64.Add(f64.SplitInts(v, math.MinInt64))
 			} else {
 				x = f64.Add(f64.SplitInts(v, 0))

@@ -44,7 +44,8 @@ func combine_f32_i32_Abs_neon(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Abs_neon(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Abs_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Abs_neon)), (n-whole)*size_f32_i32_Abs_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Abs_neon)), (n-whole)*size_f32_i32_Abs_neon))
@@ -183,7 +184,8 @@ func combine_f32_i32_Multiply_neon(dst unsafe.Pointer, a, b kernel.Operand, n in
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Multiply_neon(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Multiply_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Multiply_neon)), (n-whole)*size_f32_i32_Multiply_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Multiply_neon)), (n-whole)*size_f32_i32_Multiply_neon))
@@ -322,7 +324,8 @@ func combine_f32_i32_Divide_neon(dst unsafe.Pointer, a, b kernel.Operand, n int)
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Divide_neon(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Divide_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Divide_neon)), (n-whole)*size_f32_i32_Divide_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Divide_neon)), (n-whole)*size_f32_i32_Divide_neon))
@@ -461,7 +464,8 @@ func combine_f32_i32_Maximum_neon(dst unsafe.Pointer, a, b kernel.Operand, n int
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Maximum_neon(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Maximum_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Maximum_neon)), (n-whole)*size_f32_i32_Maximum_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Maximum_neon)), (n-whole)*size_f32_i32_Maximum_neon))
@@ -600,7 +604,8 @@ func combine_f32_i32_Minimum_neon(dst unsafe.Pointer, a, b kernel.Operand, n int
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Minimum_neon(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Minimum_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Minimum_neon)), (n-whole)*size_f32_i32_Minimum_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Minimum_neon)), (n-whole)*size_f32_i32_Minimum_neon))
@@ -739,7 +744,8 @@ func combine_f32_i32_Less_neon(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Less_neon(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Less_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Less_neon)), (n-whole)*size_f32_i32_Less_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Less_neon)), (n-whole)*size_f32_i32_Less_neon))
@@ -878,7 +884,8 @@ func combine_f32_i32_LessEqual_neon(dst unsafe.Pointer, a, b kernel.Operand, n i
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_LessEqual_neon(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_LessEqual_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_LessEqual_neon)), (n-whole)*size_f32_i32_LessEqual_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_LessEqual_neon)), (n-whole)*size_f32_i32_LessEqual_neon))
@@ -1017,7 +1024,8 @@ func combine_f32_i32_Equal_neon(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Equal_neon(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Equal_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Equal_neon)), (n-whole)*size_f32_i32_Equal_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Equal_neon)), (n-whole)*size_f32_i32_Equal_neon))
@@ -1156,7 +1164,8 @@ func combine_f32_i32_NotEqual_neon(dst unsafe.Pointer, a, b kernel.Operand, n in
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_NotEqual_neon(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_NotEqual_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_NotEqual_neon)), (n-whole)*size_f32_i32_NotEqual_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_NotEqual_neon)), (n-whole)*size_f32_i32_NotEqual_neon))
@@ -1295,7 +1304,8 @@ func combine_f64_i64_Abs_neon(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Abs_neon(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Abs_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Abs_neon)), (n-whole)*size_f64_i64_Abs_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Abs_neon)), (n-whole)*size_f64_i64_Abs_neon))
@@ -1428,7 +1438,8 @@ func combine_f64_i64_Multiply_neon(dst unsafe.Pointer, a, b kernel.Operand, n in
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Multiply_neon(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Multiply_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Multiply_neon)), (n-whole)*size_f64_i64_Multiply_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Multiply_neon)), (n-whole)*size_f64_i64_Multiply_neon))
@@ -1561,7 +1572,8 @@ func combine_f64_i64_Divide_neon(dst unsafe.Pointer, a, b kernel.Operand, n int)
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Divide_neon(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Divide_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Divide_neon)), (n-whole)*size_f64_i64_Divide_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Divide_neon)), (n-whole)*size_f64_i64_Divide_neon))
@@ -1694,7 +1706,8 @@ func combine_f64_i64_Maximum_neon(dst unsafe.Pointer, a, b kernel.Operand, n int
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Maximum_neon(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Maximum_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Maximum_neon)), (n-whole)*size_f64_i64_Maximum_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Maximum_neon)), (n-whole)*size_f64_i64_Maximum_neon))
@@ -1827,7 +1840,8 @@ func combine_f64_i64_Minimum_neon(dst unsafe.Pointer, a, b kernel.Operand, n int
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Minimum_neon(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Minimum_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Minimum_neon)), (n-whole)*size_f64_i64_Minimum_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Minimum_neon)), (n-whole)*size_f64_i64_Minimum_neon))
@@ -1960,7 +1974,8 @@ func combine_f64_i64_Less_neon(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Less_neon(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Less_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Less_neon)), (n-whole)*size_f64_i64_Less_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Less_neon)), (n-whole)*size_f64_i64_Less_neon))
@@ -2093,7 +2108,8 @@ func combine_f64_i64_LessEqual_neon(dst unsafe.Pointer, a, b kernel.Operand, n i
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_LessEqual_neon(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_LessEqual_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_LessEqual_neon)), (n-whole)*size_f64_i64_LessEqual_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_LessEqual_neon)), (n-whole)*size_f64_i64_LessEqual_neon))
@@ -2226,7 +2242,8 @@ func combine_f64_i64_Equal_neon(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Equal_neon(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Equal_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Equal_neon)), (n-whole)*size_f64_i64_Equal_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Equal_neon)), (n-whole)*size_f64_i64_Equal_neon))
@@ -2359,7 +2376,8 @@ func combine_f64_i64_NotEqual_neon(dst unsafe.Pointer, a, b kernel.Operand, n in
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_NotEqual_neon(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_NotEqual_neon(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_NotEqual_neon)), (n-whole)*size_f64_i64_NotEqual_neon))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_NotEqual_neon)), (n-whole)*size_f64_i64_NotEqual_neon))

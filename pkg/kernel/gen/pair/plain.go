@@ -41,7 +41,8 @@ func combine_f32_i32_Abs_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Abs_plain(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Abs_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Abs_plain)), (n-whole)*size_f32_i32_Abs_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Abs_plain)), (n-whole)*size_f32_i32_Abs_plain))
@@ -180,7 +181,8 @@ func combine_f32_i32_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Multiply_plain(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Multiply_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Multiply_plain)), (n-whole)*size_f32_i32_Multiply_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Multiply_plain)), (n-whole)*size_f32_i32_Multiply_plain))
@@ -319,7 +321,8 @@ func combine_f32_i32_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Divide_plain(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Divide_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Divide_plain)), (n-whole)*size_f32_i32_Divide_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Divide_plain)), (n-whole)*size_f32_i32_Divide_plain))
@@ -458,7 +461,8 @@ func combine_f32_i32_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Maximum_plain(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Maximum_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Maximum_plain)), (n-whole)*size_f32_i32_Maximum_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Maximum_plain)), (n-whole)*size_f32_i32_Maximum_plain))
@@ -597,7 +601,8 @@ func combine_f32_i32_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Minimum_plain(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Minimum_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Minimum_plain)), (n-whole)*size_f32_i32_Minimum_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Minimum_plain)), (n-whole)*size_f32_i32_Minimum_plain))
@@ -736,7 +741,8 @@ func combine_f32_i32_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Less_plain(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Less_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Less_plain)), (n-whole)*size_f32_i32_Less_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Less_plain)), (n-whole)*size_f32_i32_Less_plain))
@@ -875,7 +881,8 @@ func combine_f32_i32_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_LessEqual_plain(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_LessEqual_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_LessEqual_plain)), (n-whole)*size_f32_i32_LessEqual_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_LessEqual_plain)), (n-whole)*size_f32_i32_LessEqual_plain))
@@ -1014,7 +1021,8 @@ func combine_f32_i32_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_Equal_plain(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_Equal_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_Equal_plain)), (n-whole)*size_f32_i32_Equal_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_Equal_plain)), (n-whole)*size_f32_i32_Equal_plain))
@@ -1153,7 +1161,8 @@ func combine_f32_i32_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 		resultSize = 1
 	}
 	whole := n & -f32.Lanes
-	if combineWhole_f32_i32_NotEqual_plain(dst, a, b, whole); whole < n {
+	combineWhole_f32_i32_NotEqual_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f32.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f32_i32_NotEqual_plain)), (n-whole)*size_f32_i32_NotEqual_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f32_i32_NotEqual_plain)), (n-whole)*size_f32_i32_NotEqual_plain))
@@ -1292,7 +1301,8 @@ func combine_f64_i64_Abs_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Abs_plain(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Abs_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Abs_plain)), (n-whole)*size_f64_i64_Abs_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Abs_plain)), (n-whole)*size_f64_i64_Abs_plain))
@@ -1425,7 +1435,8 @@ func combine_f64_i64_Multiply_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Multiply_plain(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Multiply_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Multiply_plain)), (n-whole)*size_f64_i64_Multiply_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Multiply_plain)), (n-whole)*size_f64_i64_Multiply_plain))
@@ -1558,7 +1569,8 @@ func combine_f64_i64_Divide_plain(dst unsafe.Pointer, a, b kernel.Operand, n int
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Divide_plain(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Divide_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Divide_plain)), (n-whole)*size_f64_i64_Divide_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Divide_plain)), (n-whole)*size_f64_i64_Divide_plain))
@@ -1691,7 +1703,8 @@ func combine_f64_i64_Maximum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Maximum_plain(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Maximum_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Maximum_plain)), (n-whole)*size_f64_i64_Maximum_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Maximum_plain)), (n-whole)*size_f64_i64_Maximum_plain))
@@ -1824,7 +1837,8 @@ func combine_f64_i64_Minimum_plain(dst unsafe.Pointer, a, b kernel.Operand, n in
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Minimum_plain(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Minimum_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Minimum_plain)), (n-whole)*size_f64_i64_Minimum_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Minimum_plain)), (n-whole)*size_f64_i64_Minimum_plain))
@@ -1957,7 +1971,8 @@ func combine_f64_i64_Less_plain(dst unsafe.Pointer, a, b kernel.Operand, n int) 
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Less_plain(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Less_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Less_plain)), (n-whole)*size_f64_i64_Less_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Less_plain)), (n-whole)*size_f64_i64_Less_plain))
@@ -2090,7 +2105,8 @@ func combine_f64_i64_LessEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n 
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_LessEqual_plain(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_LessEqual_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_LessEqual_plain)), (n-whole)*size_f64_i64_LessEqual_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_LessEqual_plain)), (n-whole)*size_f64_i64_LessEqual_plain))
@@ -2223,7 +2239,8 @@ func combine_f64_i64_Equal_plain(dst unsafe.Pointer, a, b kernel.Operand, n int)
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_Equal_plain(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_Equal_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_Equal_plain)), (n-whole)*size_f64_i64_Equal_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_Equal_plain)), (n-whole)*size_f64_i64_Equal_plain))
@@ -2356,7 +2373,8 @@ func combine_f64_i64_NotEqual_plain(dst unsafe.Pointer, a, b kernel.Operand, n i
 		resultSize = 1
 	}
 	whole := n & -f64.Lanes
-	if combineWhole_f64_i64_NotEqual_plain(dst, a, b, whole); whole < n {
+	combineWhole_f64_i64_NotEqual_plain(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * f64.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size_f64_i64_NotEqual_plain)), (n-whole)*size_f64_i64_NotEqual_plain))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size_f64_i64_NotEqual_plain)), (n-whole)*size_f64_i64_NotEqual_plain))

@@ -46,7 +46,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 0+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -59,7 +60,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 1+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -72,7 +74,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 2+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -85,7 +88,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 3+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -98,7 +102,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 4+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -111,7 +116,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 5+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -124,7 +130,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 6+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -137,7 +144,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 7+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -172,7 +180,8 @@ func across_f32_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 					return bits.Sub(excess).ToBits().BitsToFloat64(),
 						excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
 				}(product, one, field)
-				if exponent = exponent.Add(power); left < f64.Lanes {
+				exponent = exponent.Add(power)
+				if left < f64.Lanes {
 					product, exponent = product.IfElse(f64.Prefix(left), old), exponent.IfElse(f64.Prefix(left), oldExponent)
 				}
 				product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot)))
@@ -237,7 +246,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 0+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -250,7 +260,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 1+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -263,7 +274,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 2+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -276,7 +288,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 3+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -289,7 +302,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 4+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -302,7 +316,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 5+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -315,7 +330,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 6+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -328,7 +344,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 7+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -363,7 +380,8 @@ func across_f32_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 					return bits.Sub(excess).ToBits().BitsToFloat64(),
 						excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
 				}(product, one, field)
-				if exponent = exponent.Add(power); left < f64.Lanes {
+				exponent = exponent.Add(power)
+				if left < f64.Lanes {
 					product, exponent = product.IfElse(f64.Prefix(left), old), exponent.IfElse(f64.Prefix(left), oldExponent)
 				}
 				product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot)))
@@ -428,7 +446,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 0+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -441,7 +460,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 1+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -454,7 +474,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 2+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -467,7 +488,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 3+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -480,7 +502,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 4+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -493,7 +516,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 5+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -506,7 +530,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 6+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -519,7 +544,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 7+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -554,7 +580,8 @@ func across_f64_NoGaps_avx512(t *kernel.Tile, s *kernel.Products) {
 					return bits.Sub(excess).ToBits().BitsToFloat64(),
 						excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
 				}(product, one, field)
-				if exponent = exponent.Add(power); left < f64.Lanes {
+				exponent = exponent.Add(power)
+				if left < f64.Lanes {
 					product, exponent = product.IfElse(f64.Prefix(left), old), exponent.IfElse(f64.Prefix(left), oldExponent)
 				}
 				product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot)))
@@ -619,7 +646,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 0+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -632,7 +660,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 1+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -645,7 +674,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 2+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -658,7 +688,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 3+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -671,7 +702,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 4+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -684,7 +716,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 5+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -697,7 +730,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 6+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -710,7 +744,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64()); rows == 7+1 {
+						least = least.Min(product.ToBits().BitsToInt64().And(magnitude).ToBits().BitsToFloat64())
+						if rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -745,7 +780,8 @@ func across_f64_SkipNaN_avx512(t *kernel.Tile, s *kernel.Products) {
 					return bits.Sub(excess).ToBits().BitsToFloat64(),
 						excess.Add(one.ToBits().BitsToInt64()).ToBits().ShiftAllRight(uint64(52)).BitsToInt64().Sub(one.ToBits().BitsToInt64().ToBits().ShiftAllRight(uint64(52)).BitsToInt64())
 				}(product, one, field)
-				if exponent = exponent.Add(power); left < f64.Lanes {
+				exponent = exponent.Add(power)
+				if left < f64.Lanes {
 					product, exponent = product.IfElse(f64.Prefix(left), old), exponent.IfElse(f64.Prefix(left), oldExponent)
 				}
 				product.StoreArray((*[f64.Lanes]f64.Elem)(s.Mantissa.At(slot)))

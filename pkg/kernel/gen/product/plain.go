@@ -43,7 +43,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 0+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -56,7 +57,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 1+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -69,7 +71,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 2+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -82,7 +85,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 3+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -95,7 +99,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 4+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -108,7 +113,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 5+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -121,7 +127,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 6+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -134,7 +141,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 7+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -169,7 +177,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 					return f64.FromBits(i64.Sub(bits, excess)),
 						i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
 				}(product, one, field)
-				if exponent = i64.Add(exponent, power); left < f64.Lanes {
+				exponent = i64.Add(exponent, power)
+				if left < f64.Lanes {
 					product, exponent = f64.Select(f64.Prefix(left), product, old), i64.Select(f64.Prefix(left), exponent, oldExponent)
 				}
 				f64.Store(s.Mantissa.At(slot), product)
@@ -234,7 +243,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 0+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -247,7 +257,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 1+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -260,7 +271,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 2+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -273,7 +285,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 3+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -286,7 +299,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 4+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -299,7 +313,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 5+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -312,7 +327,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 6+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -325,7 +341,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 7+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -360,7 +377,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 					return f64.FromBits(i64.Sub(bits, excess)),
 						i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
 				}(product, one, field)
-				if exponent = i64.Add(exponent, power); left < f64.Lanes {
+				exponent = i64.Add(exponent, power)
+				if left < f64.Lanes {
 					product, exponent = f64.Select(f64.Prefix(left), product, old), i64.Select(f64.Prefix(left), exponent, oldExponent)
 				}
 				f64.Store(s.Mantissa.At(slot), product)
@@ -425,7 +443,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 0+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -438,7 +457,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 1+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -451,7 +471,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 2+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -464,7 +485,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 3+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -477,7 +499,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 4+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -490,7 +513,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 5+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -503,7 +527,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 6+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -516,7 +541,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 7+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -551,7 +577,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Products) {
 					return f64.FromBits(i64.Sub(bits, excess)),
 						i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
 				}(product, one, field)
-				if exponent = i64.Add(exponent, power); left < f64.Lanes {
+				exponent = i64.Add(exponent, power)
+				if left < f64.Lanes {
 					product, exponent = f64.Select(f64.Prefix(left), product, old), i64.Select(f64.Prefix(left), exponent, oldExponent)
 				}
 				f64.Store(s.Mantissa.At(slot), product)
@@ -616,7 +643,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 0+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 0+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -629,7 +657,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 1+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 1+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -642,7 +671,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 2+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 2+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -655,7 +685,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 3+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 3+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -668,7 +699,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 4+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 4+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -681,7 +713,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 5+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 5+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -694,7 +727,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 6+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 6+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -707,7 +741,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 							}
 							return x
 						}(q, one))
-						if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == 7+1 {
+						least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+						if rows == 7+1 {
 							break
 						}
 						q = unsafe.Add(q, stride)
@@ -742,7 +777,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Products) {
 					return f64.FromBits(i64.Sub(bits, excess)),
 						i64.Sub(i64.ShiftRight(i64.Add(excess, f64.ToBits(one)), 52), i64.ShiftRight(f64.ToBits(one), 52))
 				}(product, one, field)
-				if exponent = i64.Add(exponent, power); left < f64.Lanes {
+				exponent = i64.Add(exponent, power)
+				if left < f64.Lanes {
 					product, exponent = f64.Select(f64.Prefix(left), product, old), i64.Select(f64.Prefix(left), exponent, oldExponent)
 				}
 				f64.Store(s.Mantissa.At(slot), product)

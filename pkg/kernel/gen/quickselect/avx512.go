@@ -293,7 +293,8 @@ func countBelow_i32_avx512(ranks []int, limit int) (count int) {
 }
 
 func (s *search_i32_avx512) draw(keys unsafe.Pointer, n int) int {
-	if s.size = sampleSize_i32_avx512; n >= manyKeys_i32_avx512 {
+	s.size = sampleSize_i32_avx512
+	if n >= manyKeys_i32_avx512 {
 		s.size *= 2
 	}
 	place, step := s.random.Next(), s.random.Next()
@@ -619,7 +620,8 @@ func countBelow_i64_avx512(ranks []int, limit int) (count int) {
 }
 
 func (s *search_i64_avx512) draw(keys unsafe.Pointer, n int) int {
-	if s.size = sampleSize_i64_avx512; n >= manyKeys_i64_avx512 {
+	s.size = sampleSize_i64_avx512
+	if n >= manyKeys_i64_avx512 {
 		s.size *= 2
 	}
 	place, step := s.random.Next(), s.random.Next()

@@ -293,7 +293,8 @@ func countBelow_i32_neon(ranks []int, limit int) (count int) {
 }
 
 func (s *search_i32_neon) draw(keys unsafe.Pointer, n int) int {
-	if s.size = sampleSize_i32_neon; n >= manyKeys_i32_neon {
+	s.size = sampleSize_i32_neon
+	if n >= manyKeys_i32_neon {
 		s.size *= 2
 	}
 	place, step := s.random.Next(), s.random.Next()
@@ -619,7 +620,8 @@ func countBelow_i64_neon(ranks []int, limit int) (count int) {
 }
 
 func (s *search_i64_neon) draw(keys unsafe.Pointer, n int) int {
-	if s.size = sampleSize_i64_neon; n >= manyKeys_i64_neon {
+	s.size = sampleSize_i64_neon
+	if n >= manyKeys_i64_neon {
 		s.size *= 2
 	}
 	place, step := s.random.Next(), s.random.Next()

@@ -290,7 +290,8 @@ func countBelow_i32_plain(ranks []int, limit int) (count int) {
 }
 
 func (s *search_i32_plain) draw(keys unsafe.Pointer, n int) int {
-	if s.size = sampleSize_i32_plain; n >= manyKeys_i32_plain {
+	s.size = sampleSize_i32_plain
+	if n >= manyKeys_i32_plain {
 		s.size *= 2
 	}
 	place, step := s.random.Next(), s.random.Next()
@@ -616,7 +617,8 @@ func countBelow_i64_plain(ranks []int, limit int) (count int) {
 }
 
 func (s *search_i64_plain) draw(keys unsafe.Pointer, n int) int {
-	if s.size = sampleSize_i64_plain; n >= manyKeys_i64_plain {
+	s.size = sampleSize_i64_plain
+	if n >= manyKeys_i64_plain {
 		s.size *= 2
 	}
 	place, step := s.random.Next(), s.random.Next()

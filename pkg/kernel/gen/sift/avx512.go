@@ -517,7 +517,8 @@ func hunt_i8_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c 
 			if i32.Lanes > i64.Lanes {
 				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
 			}
-			if kept += bits.OnesCount(set); kept > hits.Limit {
+			kept += bits.OnesCount(set)
+			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
 				break
 			}
@@ -662,7 +663,8 @@ func fold_i8_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 			low, high := v_0.Min(v_1), v_2.Min(v_3)
 			low = low.Min(high)
 			least = least.Min(low)
-			if i += stride_i8_i32_avx512; i&(block-1) == 0 || i >= n {
+			i += stride_i8_i32_avx512
+			if i&(block-1) == 0 || i >= n {
 				least.StoreArray((*[i32.Lanes]i32.Elem)(keys))
 				keys, least = unsafe.Add(keys, i32.Bytes), archsimd.BroadcastInt32x16(most_i8_i32_avx512)
 			}
@@ -1199,7 +1201,8 @@ func hunt_i16_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c
 			if i32.Lanes > i64.Lanes {
 				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
 			}
-			if kept += bits.OnesCount(set); kept > hits.Limit {
+			kept += bits.OnesCount(set)
+			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
 				break
 			}
@@ -1344,7 +1347,8 @@ func fold_i16_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec
 			low, high := v_0.Min(v_1), v_2.Min(v_3)
 			low = low.Min(high)
 			least = least.Min(low)
-			if i += stride_i16_i32_avx512; i&(block-1) == 0 || i >= n {
+			i += stride_i16_i32_avx512
+			if i&(block-1) == 0 || i >= n {
 				least.StoreArray((*[i32.Lanes]i32.Elem)(keys))
 				keys, least = unsafe.Add(keys, i32.Bytes), archsimd.BroadcastInt32x16(most_i16_i32_avx512)
 			}
@@ -1881,7 +1885,8 @@ func hunt_i32_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c
 			if i32.Lanes > i64.Lanes {
 				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
 			}
-			if kept += bits.OnesCount(set); kept > hits.Limit {
+			kept += bits.OnesCount(set)
+			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
 				break
 			}
@@ -2026,7 +2031,8 @@ func fold_i32_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec
 			low, high := v_0.Min(v_1), v_2.Min(v_3)
 			low = low.Min(high)
 			least = least.Min(low)
-			if i += stride_i32_i32_avx512; i&(block-1) == 0 || i >= n {
+			i += stride_i32_i32_avx512
+			if i&(block-1) == 0 || i >= n {
 				least.StoreArray((*[i32.Lanes]i32.Elem)(keys))
 				keys, least = unsafe.Add(keys, i32.Bytes), archsimd.BroadcastInt32x16(most_i32_i32_avx512)
 			}
@@ -2563,7 +2569,8 @@ func hunt_i64_i64_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c
 			if i64.Lanes > i64.Lanes {
 				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
 			}
-			if kept += bits.OnesCount(set); kept > hits.Limit {
+			kept += bits.OnesCount(set)
+			if kept > hits.Limit {
 				n = min(at+i64.Lanes, n)
 				break
 			}
@@ -2708,7 +2715,8 @@ func fold_i64_i64_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec
 			low, high := v_0.Min(v_1), v_2.Min(v_3)
 			low = low.Min(high)
 			least = least.Min(low)
-			if i += stride_i64_i64_avx512; i&(block-1) == 0 || i >= n {
+			i += stride_i64_i64_avx512
+			if i&(block-1) == 0 || i >= n {
 				least.StoreArray((*[i64.Lanes]i64.Elem)(keys))
 				keys, least = unsafe.Add(keys, i64.Bytes), archsimd.BroadcastInt64x8(most_i64_i64_avx512)
 			}

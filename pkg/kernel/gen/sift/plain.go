@@ -514,7 +514,8 @@ func hunt_i8_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *
 			if i32.Lanes > i64.Lanes {
 				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
 			}
-			if kept += bits.OnesCount(set); kept > hits.Limit {
+			kept += bits.OnesCount(set)
+			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
 				break
 			}
@@ -659,7 +660,8 @@ func fold_i8_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, 
 			low, high := i32.Min(v_0, v_1), i32.Min(v_2, v_3)
 			low = i32.Min(low, high)
 			least = i32.Min(least, low)
-			if i += stride_i8_i32_plain; i&(block-1) == 0 || i >= n {
+			i += stride_i8_i32_plain
+			if i&(block-1) == 0 || i >= n {
 				i32.Store(keys, least)
 				keys, least = unsafe.Add(keys, i32.Bytes), i32.Splat(most_i8_i32_plain)
 			}
@@ -1196,7 +1198,8 @@ func hunt_i16_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c 
 			if i32.Lanes > i64.Lanes {
 				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
 			}
-			if kept += bits.OnesCount(set); kept > hits.Limit {
+			kept += bits.OnesCount(set)
+			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
 				break
 			}
@@ -1341,7 +1344,8 @@ func fold_i16_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 			low, high := i32.Min(v_0, v_1), i32.Min(v_2, v_3)
 			low = i32.Min(low, high)
 			least = i32.Min(least, low)
-			if i += stride_i16_i32_plain; i&(block-1) == 0 || i >= n {
+			i += stride_i16_i32_plain
+			if i&(block-1) == 0 || i >= n {
 				i32.Store(keys, least)
 				keys, least = unsafe.Add(keys, i32.Bytes), i32.Splat(most_i16_i32_plain)
 			}
@@ -1878,7 +1882,8 @@ func hunt_i32_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c 
 			if i32.Lanes > i64.Lanes {
 				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
 			}
-			if kept += bits.OnesCount(set); kept > hits.Limit {
+			kept += bits.OnesCount(set)
+			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
 				break
 			}
@@ -2023,7 +2028,8 @@ func fold_i32_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 			low, high := i32.Min(v_0, v_1), i32.Min(v_2, v_3)
 			low = i32.Min(low, high)
 			least = i32.Min(least, low)
-			if i += stride_i32_i32_plain; i&(block-1) == 0 || i >= n {
+			i += stride_i32_i32_plain
+			if i&(block-1) == 0 || i >= n {
 				i32.Store(keys, least)
 				keys, least = unsafe.Add(keys, i32.Bytes), i32.Splat(most_i32_i32_plain)
 			}
@@ -2560,7 +2566,8 @@ func hunt_i64_i64_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c 
 			if i64.Lanes > i64.Lanes {
 				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
 			}
-			if kept += bits.OnesCount(set); kept > hits.Limit {
+			kept += bits.OnesCount(set)
+			if kept > hits.Limit {
 				n = min(at+i64.Lanes, n)
 				break
 			}
@@ -2705,7 +2712,8 @@ func fold_i64_i64_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 			low, high := i64.Min(v_0, v_1), i64.Min(v_2, v_3)
 			low = i64.Min(low, high)
 			least = i64.Min(least, low)
-			if i += stride_i64_i64_plain; i&(block-1) == 0 || i >= n {
+			i += stride_i64_i64_plain
+			if i&(block-1) == 0 || i >= n {
 				i64.Store(keys, least)
 				keys, least = unsafe.Add(keys, i64.Bytes), i64.Splat(most_i64_i64_plain)
 			}

@@ -43,7 +43,8 @@ func combine(dst, a, b unsafe.Pointer) {
 	if class <= dtype.Unsigned {
 		x, y = lane.FlipSign(x), lane.FlipSign(y)
 	}
-	if x = lane.Or(x, y); class == dtype.Unsigned {
+	x = lane.Or(x, y)
+	if class == dtype.Unsigned {
 		x = lane.FlipSign(x)
 	}
 	lane.Store(dst, x)

@@ -47,11 +47,13 @@ func repeat(dst, src unsafe.Pointer, stride, n, count int) {
 			}
 		}
 		for k := range 4 { //lane:unroll
-			if lane.Store(unsafe.Add(to, k*lane.Bytes), copies); left <= (k+1)*lane.Bytes {
+			lane.Store(unsafe.Add(to, k*lane.Bytes), copies)
+			if left <= (k+1)*lane.Bytes {
 				break
 			}
 		}
-		if dst = unsafe.Add(dst, run); n > 1 {
+		dst = unsafe.Add(dst, run)
+		if n > 1 {
 			src = unsafe.Add(src, stride)
 		}
 	}

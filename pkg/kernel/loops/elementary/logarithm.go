@@ -26,7 +26,8 @@ type logarithmBase struct {
 func newLogarithm(binary bool) *logarithmBase {
 	c, s := new(logarithmBase), series.Of(lane.Size)
 	c.set()
-	if fill(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0); binary {
+	fill(&c.ofTwo, s.Ln2[0], s.Ln2[1], 1, 0)
+	if binary {
 		fill(&c.ofTwo, 1, 0, s.Log2E[0], s.Log2E[1])
 	}
 	tiny, rootHalf := math.Ldexp(1, 1-bias), bitsOf(math.Sqrt2/2)

@@ -123,7 +123,8 @@ func integersToOdd(dst, src unsafe.Pointer, n int, signed bool) {
 		v := i64.Load(unsafe.Add(src, 8*i))
 		x, excess := smallToDouble(v, base), i64.And(i64.Add(v, offset), upper)
 		if large := i64.NotEqual(excess, i64.Zero()); i64.Any(large) {
-			if v = toOdd(v, i64.Keep(large, dropped)); signed {
+			v = toOdd(v, i64.Keep(large, dropped))
+			if signed {
 				x = f64.Add(f64.SplitInts(v, math.MinInt64))
 			} else {
 				x = f64.Add(f64.SplitInts(v, 0))

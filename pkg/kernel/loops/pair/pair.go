@@ -44,7 +44,8 @@ func combine(dst unsafe.Pointer, a, b kernel.Operand, n int) {
 		resultSize = 1
 	}
 	whole := n & -lane.Lanes
-	if combineWhole(dst, a, b, whole); whole < n {
+	combineWhole(dst, a, b, whole)
+	if whole < n {
 		var x, y [2 * lane.Bytes]byte
 		copy(x[:], unsafe.Slice((*byte)(a.At(whole*size)), (n-whole)*size))
 		copy(y[:], unsafe.Slice((*byte)(b.At(whole*size)), (n-whole)*size))

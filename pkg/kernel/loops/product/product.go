@@ -59,7 +59,8 @@ func across(t *kernel.Tile, s *kernel.Products) {
 				product, exponent, least, q := old, oldExponent, one, p
 				for k := range block { //lane:unroll
 					product = f64.Mul(product, factor(q, one))
-					if least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude))); rows == k+1 {
+					least = f64.Min(least, f64.FromBits(i64.And(f64.ToBits(product), magnitude)))
+					if rows == k+1 {
 						break
 					}
 					q = unsafe.Add(q, stride)
@@ -76,7 +77,8 @@ func across(t *kernel.Tile, s *kernel.Products) {
 					}
 				}
 				product, power := split(product, one, field)
-				if exponent = i64.Add(exponent, power); left < f64.Lanes {
+				exponent = i64.Add(exponent, power)
+				if left < f64.Lanes {
 					product, exponent = f64.Select(f64.Prefix(left), product, old), i64.Select(f64.Prefix(left), exponent, oldExponent)
 				}
 				f64.Store(s.Mantissa.At(slot), product)

@@ -135,7 +135,8 @@ func countBelow(ranks []int, limit int) (count int) {
 // draw ranks a sample and returns its size. A random start and step make the places independent
 // in pairs, which is all that the margins rely on.
 func (s *search) draw(keys unsafe.Pointer, n int) int {
-	if s.size = sampleSize; n >= manyKeys {
+	s.size = sampleSize
+	if n >= manyKeys {
 		s.size *= 2
 	}
 	place, step := s.random.Next(), s.random.Next()

@@ -166,7 +166,8 @@ func hunt(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec,
 			if lane.Lanes > i64.Lanes {
 				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
 			}
-			if kept += bits.OnesCount(set); kept > hits.Limit {
+			kept += bits.OnesCount(set)
+			if kept > hits.Limit {
 				n = min(at+lane.Lanes, n)
 				break
 			}
@@ -209,7 +210,8 @@ func fold(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel
 			low, high := lane.Min(v[0], v[1]), lane.Min(v[2], v[3])
 			low = lane.Min(low, high)
 			least = lane.Min(least, low)
-			if i += stride; i&(block-1) == 0 || i >= n {
+			i += stride
+			if i&(block-1) == 0 || i >= n {
 				lane.Store(keys, least)
 				keys, least = unsafe.Add(keys, lane.Bytes), lane.Splat(most)
 			}

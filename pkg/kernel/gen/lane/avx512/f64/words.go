@@ -145,7 +145,8 @@ func LoadReal(p unsafe.Pointer) Vec { return Load(p) }
 
 func SplitInts(v i64.Vec, sign int64) (high, low Vec) {
 	upper := v.ShiftAllRight(32).ShiftAllLeft(32)
-	if high = upper.ConvertToFloat64(); sign == 0 {
+	high = upper.ConvertToFloat64()
+	if sign == 0 {
 		high = upper.ToBits().ConvertToFloat64()
 	}
 	return high, v.Xor(upper).ConvertToFloat64()
