@@ -33,7 +33,7 @@ def test_netcdf(tmp_path, stored, scale):
         expected = np.ma.median(heat, 0)
         for form in (heat, file["heat"], list(file["heat"])):
             assert_same(nf.median(form, 0), expected)
-        lazy = nf.median(da.from_array(heat if scale else file["heat"], (3, 5, 20)), 0)
+        lazy = nf.median(da.from_array(file["heat"], (3, 5, 20)).astype(heat.dtype), 0)  # if it is packed
         assert_same(lazy.compute(scheduler="synchronous"), expected)
     assert_same(nf.max(heat, (0, 1)), heat.max((0, 1)))
     assert_same(nf.mean(heat, 0).astype("f4"), heat.mean(0).astype("f4"), 1e-6)

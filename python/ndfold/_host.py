@@ -2,7 +2,8 @@
 
 import itertools
 import sys
-from collections import UserList, deque
+from array import ArrayType
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ndfold._native import Expression, Masked
 from ndfold._types import Array
 
 _PLAIN_ITEMS = frozenset({bool, int, float, complex, np.ndarray})
+_FLAT_SEQUENCES = (str, bytes, bytearray, memoryview, range, ArrayType)
 _MOST_DIMENSIONS = 64
 
 
@@ -69,7 +71,7 @@ def read(name: str, value: Any) -> Array | Masked:
         return value
     if type(value) in _PLAIN_ITEMS or isinstance(value, np.generic):
         return np.asarray(value)
-    if isinstance(value, list | tuple | deque | UserList):
+    if isinstance(value, list | tuple):
         return _read_items(name, value)
     if _is_instance(value, "numpy.ma", "MaskedArray"):
         return _masked(as_array(name, np.ma.getdata(value)), np.ma.getmask(value))
@@ -105,6 +107,10 @@ def _read_container(name: str, value: Any) -> Array | Masked:
             return _masked(column._data, column._mask)
         if (dtype := _arrow_element(column.dtype)) is not None:
             return _masked(column.to_numpy(dtype, na_value=np.zeros((), dtype)[()]), column.isna())
+    if isinstance(value, Sequence) and not (
+        isinstance(value, _FLAT_SEQUENCES) or hasattr(value, "__array__")
+    ):
+        return _read_items(name, list(value))  # NumPy would drop the masks of a deque's items
     array = np.asanyarray(value)  # a netCDF variable or a CCDData gives a masked array
     if array.dtype == object:
         raise _refusal(name, value, f"NumPy reads it as dtype object{_why_objects(value)}")
@@ -124,9 +130,10 @@ def _why_objects(value: Any) -> str:
         return f", since its columns are {', '.join(sorted(set(map(str, value.dtypes))))}"
     if hasattr(value, "toarray"):
         return ", since it is sparse. Pass .toarray()"
-    return (
-        f", since its dtype is {value.dtype}" if hasattr(value, "dtype") else ", not as an array of numbers"
-    )
+    dtype = getattr(value, "dtype", None)
+    if dtype is None or isinstance(dtype, np.dtype):
+        return ", not as an array of numbers"
+    return f", since its dtype is {dtype}"
 
 
 def _read_items(name: str, items: Any) -> Array | Masked:

@@ -91,7 +91,10 @@ class Call:
         is_integer = chunk.dtype.kind in "iu" and self.source.kind in "iu"
         if is_integer and np.ma.allequal(narrowed := chunk.astype(self.source), chunk):
             return narrowed
-        raise TypeError(f"a chunk is {chunk.dtype}, but its array was declared as {self.source}")
+        raise TypeError(
+            f"a chunk is {chunk.dtype}, but its array was declared as {self.source}: "
+            f"call .astype('{chunk.dtype}') on the array first"
+        )
 
 
 def add_counts(counts: Sequence[Array]) -> Array:
