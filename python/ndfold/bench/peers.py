@@ -33,6 +33,8 @@ def native_call(job: Job, array: Array) -> Call:
 def to_torch(array: Array) -> Any:
     """A tensor on the same memory."""
     torch = load("torch")
+    if not array.flags.aligned:
+        raise ValueError("PyTorch can crash on unaligned data")
     if array.dtype.name == "bfloat16":
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)
