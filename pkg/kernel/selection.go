@@ -54,6 +54,8 @@ type RowLoops struct {
 	// Deal copies in order the elements whose keys are below and above pivot, and counts both. The
 	// codec must ascend. It is nil for elements that are narrower than their keys.
 	Deal func(less, greater, src unsafe.Pointer, n int, c *Codec, pivot int64, ahead *Ahead) (int, int)
+	// DealPlaces is Deal for their places, as int64 that count from origin.
+	DealPlaces func(less, greater, src unsafe.Pointer, n, origin int, c *Codec, pivot int64, ahead *Ahead) (int, int)
 	// Fold writes one vector for each depth vectors of the n keys: the least in each lane. depth is
 	// a power of two, and at least 4.
 	Fold  func(keys, src unsafe.Pointer, n, depth int, c *Codec, ahead *Ahead)

@@ -34,36 +34,33 @@ type logSumExp struct{ *recipe }
 func runLogSumExp(c *Call, device backend.Backend) error {
 	f, l := &c.formula, logSumExp{c.newRecipe(device, &c.Input)}
 	work := dtype.Promote(c.Results[0].Type, dtype.Float32)
-	x, result := f.Apply(astype, work, f.root), 0
+	x, out := f.Apply(astype, work, f.root), l.output(0)
 	if c.gappy {
 		x = l.filled(x, dtype.FromFloat(math.Inf(-1)))
 	}
+	deliver := func(result int) { l.store(out, f.Apply(astype, c.Results[0].Type, result)) }
 	switch {
 	case c.Input.Size() == 0:
-		result = l.number(math.Inf(-1))
+		deliver(l.number(math.Inf(-1)))
 	case work.Class() == dtype.Complex:
-		result = l.buildComplex(x, work)
-	default:
-		result = l.buildReal(x, work)
+		deliver(l.buildComplex(x, work))
+	case c.Input.Device == array.CPU:
+		l.buildQuick(x, work, deliver)
+	default: // a GPU would have to wait to know whether the quick way was enough
+		deliver(l.keepingDigits(x, l.fold(backend.Max, x, work), work))
 	}
-	l.store(l.output(0), f.Apply(astype, c.Results[0].Type, result))
 	return l.run()
 }
 
-// buildReal takes two passes, and two more only if some slice's result is too near zero for that.
-// A GPU would have to wait to know, and so always keeps the digits.
-func (l logSumExp) buildReal(x int, work dtype.Type) int {
-	peak, zero, two := l.fold(backend.Max, x, work), l.number(0), l.number(2)
-	if l.Input.Device != array.CPU {
-		return l.keepingDigits(x, peak, work)
-	}
+// buildQuick takes two passes, and two more only if some slice's result is too near zero for that.
+func (l logSumExp) buildQuick(x int, work dtype.Type, deliver func(result int)) {
+	peak, zero := l.fold(backend.Max, x, work), l.number(0)
 	sum := l.fold(backend.Sum, l.apply(exp, l.apply(subtract, x, peak)), work)
 	isFinite := l.apply(equal, l.apply(multiply, peak, zero), zero)
 	quick := l.apply(where, isFinite, l.apply(add, peak, l.apply(log, sum)), peak)
-	nearZero := l.apply(logicalAnd, l.apply(less, sum, two), l.apply(less, l.apply(multiply, peak, peak), two))
-	var careful int
-	l.onlyIf(nearZero, func() { careful = l.keepingDigits(x, peak, work) })
-	return l.apply(where, nearZero, careful, quick)
+	deliver(quick)
+	nearZero := l.apply(logicalAnd, l.apply(less, sum, l.number(1.25)), l.apply(less, l.apply(multiply, peak, peak), l.number(1.0/16)))
+	l.onlyIf(nearZero, func() { deliver(l.apply(where, nearZero, l.keepingDigits(x, peak, work), quick)) })
 }
 
 // keepingDigits leaves the greatest elements out of the sum, so that log1p can keep the digits of a small rest.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ndfold/ndfold/pkg/backend"
 	"github.com/ndfold/ndfold/pkg/kernel"
+	"github.com/ndfold/ndfold/pkg/tile"
 )
 
 type partitionTask struct {
@@ -151,8 +152,8 @@ func (d *dealer) deal(w *worker, chunk, from, to int) error {
 	next, ends := d.next[chunk*d.classes():][:d.classes()], d.ends[chunk*d.classes():][:d.classes()]
 	return w.scan(d.s, d.s.byIndex, from, to, func(run unsafe.Pointer, at, n int) bool {
 		switch {
-		case !d.index && len(d.pivots) == 1 && w.rows.Deal != nil:
-			d.dealValues(w, run, n, next, ends)
+		case len(d.pivots) == 1 && (d.index || w.rows.Deal != nil):
+			d.dealRound(w, run, at, n, next, ends)
 		case !d.index:
 			d.split(w, run, n, func(class int, keys unsafe.Pointer, n int) {
 				n = min(n, ends[class]-next[class])
@@ -160,7 +161,9 @@ func (d *dealer) deal(w *worker, chunk, from, to int) error {
 				next[class] += n
 			})
 		case len(d.pivots) <= mostHuntedPivots:
-			d.huntIndices(w, run, at, n, next, ends)
+			for class := range ends {
+				d.huntIndices(w, run, at, n, class, next, ends)
+			}
 		default:
 			d.searchIndices(w, run, at, n, next, ends)
 		}
@@ -168,23 +171,35 @@ func (d *dealer) deal(w *worker, chunk, from, to int) error {
 	})
 }
 
-// dealValues is the usual case of one pivot, in one loop. Where it can, that writes to the output.
-func (d *dealer) dealValues(w *worker, run unsafe.Pointer, n int, next, ends []int) {
+// dealRound is the usual case of one pivot, in one loop. Where it can, that writes to the output.
+func (d *dealer) dealRound(w *worker, run unsafe.Pointer, at, n int, next, ends []int) {
+	size := w.outs[0].Type.Size()
 	sides := [2]unsafe.Pointer{unsafe.Pointer(&w.piece.keys), unsafe.Pointer(&w.piece.places)}
 	for i := range sides {
-		if d.stride == w.size && ends[2*i]-next[2*i] >= n+kernel.Overrun {
+		if d.stride == size && ends[2*i]-next[2*i] >= n+kernel.Overrun {
 			sides[i] = unsafe.Add(d.out, next[2*i]*d.stride)
 		}
 	}
-	less, greater := w.rows.Deal(sides[0], sides[1], run, n, &w.codec, d.pivots[0], &w.ahead)
-	for class, count := range [...]int{less, n - less - greater, greater} {
-		count = min(count, ends[class]-next[class])
-		if dst := unsafe.Add(d.out, next[class]*d.stride); class == 1 {
-			d.putValues(w, class, nil, count, next[class], count)
-		} else if dst != sides[class/2] {
-			put(dst, d.stride, sides[class/2], count, w.size)
+	var counts [2]int
+	if d.index {
+		counts[0], counts[1] = w.rows.DealPlaces(sides[0], sides[1], run, n, at, &w.codec, d.pivots[0], &w.ahead)
+	} else {
+		counts[0], counts[1] = w.rows.Deal(sides[0], sides[1], run, n, &w.codec, d.pivots[0], &w.ahead)
+	}
+	for i, side := range sides {
+		count := min(counts[i], ends[2*i]-next[2*i])
+		if dst := unsafe.Add(d.out, next[2*i]*d.stride); dst != side {
+			put(dst, d.stride, side, count, size)
 		}
-		next[class] += count
+		next[2*i] += count
+	}
+	switch ties := min(n-counts[0]-counts[1], ends[1]-next[1]); {
+	case ties == 0:
+	case d.index:
+		d.huntIndices(w, run, at, n, 1, next, ends)
+	default:
+		d.putValues(w, 1, nil, ties, next[1], ties)
+		next[1] += ties
 	}
 }
 
@@ -194,10 +209,10 @@ func (d *dealer) putValues(w *worker, class int, keys unsafe.Pointer, n, place, 
 	switch {
 	case class%2 == 1:
 		// Equal keys are equal bits.
-		element := w.element(d.pivots[class/2])
-		for i := range n {
-			storeInt(unsafe.Add(dst, i*d.stride), w.size, element)
-		}
+		element := unsafe.Pointer(new(int64))
+		w.storeElement(element, d.pivots[class/2])
+		to, from := tile.Run(dst, n, d.stride), tile.Run(element, n, 0)
+		tile.Move(&to, &from, w.size)
 	case d.stride == w.size && (room-n)*w.size >= kernel.Slack:
 		w.rows.Decode(dst, keys, n, &w.codec)
 	default:
@@ -206,25 +221,23 @@ func (d *dealer) putValues(w *worker, class int, keys unsafe.Pointer, n, place, 
 	}
 }
 
-func (d *dealer) huntIndices(w *worker, run unsafe.Pointer, at, n int, next, ends []int) {
-	for class, end := range ends {
-		room := end - next[class]
-		if room == 0 {
-			continue
-		}
-		// A class with room has members, so these cannot overflow.
-		low, high, open := w.codec.Least, w.codec.Most, int64(1-class%2)
-		if class > 0 {
-			low = d.pivots[(class-1)/2] + open
-		}
-		if class/2 < len(d.pivots) {
-			high = d.pivots[class/2] - open
-		}
-		places := w.hunt(w.rows, run, n, at, &w.codec, low, high, room-1)
-		count := min(len(places), room)
-		put(unsafe.Add(d.out, next[class]*d.stride), d.stride, unsafe.Pointer(&w.piece.places), count, 8)
-		next[class] += count
+func (d *dealer) huntIndices(w *worker, run unsafe.Pointer, at, n, class int, next, ends []int) {
+	room := ends[class] - next[class]
+	if room == 0 {
+		return
 	}
+	// A class with room has members, so these cannot overflow.
+	low, high, open := w.codec.Least, w.codec.Most, int64(1-class%2)
+	if class > 0 {
+		low = d.pivots[(class-1)/2] + open
+	}
+	if class/2 < len(d.pivots) {
+		high = d.pivots[class/2] - open
+	}
+	places := w.hunt(w.rows, run, n, at, &w.codec, low, high, room-1)
+	count := min(len(places), room)
+	put(unsafe.Add(d.out, next[class]*d.stride), d.stride, unsafe.Pointer(&w.piece.places), count, 8)
+	next[class] += count
 }
 
 func (d *dealer) searchIndices(w *worker, run unsafe.Pointer, at, n int, next, ends []int) {

@@ -15,6 +15,77 @@ import (
 	"unsafe"
 )
 
+func deal_i8_i32_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i8_i32_avx512 {
+		ahead.Step()
+		magnitude, bias, middle := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Bias), splat_i8_i32_avx512(pivot)
+		for i, end := first, min(first+stretch_i8_i32_avx512, n); i < end; i += i32.Lanes {
+			x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+				if i8.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+			}(src, i, false, magnitude).Add(bias), middle, n-i)
+			i32.Compress(x, under).StoreArray((*[i32.Lanes]i32.Elem)(left))
+			i32.Compress(x, over).StoreArray((*[i32.Lanes]i32.Elem)(right))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
+}
+
+func dealPlaces_i8_i32_avx512(less, greater, src unsafe.Pointer, n, origin int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i8_i32_avx512 {
+		ahead.Step()
+		magnitude, bias, middle, truth := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Bias), splat_i8_i32_avx512(pivot), c.Truth
+		start, step := archsimd.BroadcastInt64x8(int64(origin+first)), archsimd.BroadcastInt64x8(i32.Lanes)
+		for i, end := first, min(first+stretch_i8_i32_avx512, n); i < end; i += i32.Lanes {
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+				if i8.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+			}(src, i, truth, magnitude).Add(bias), middle, n-i)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i32.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(left, under, start)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i32.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(right, over, start)
+			left, right = unsafe.Add(left, 8*bits.OnesCount(under)), unsafe.Add(right, 8*bits.OnesCount(over))
+			start = start.Add(step)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(left) - uintptr(less)) / 8), int((uintptr(right) - uintptr(greater)) / 8)
+}
+
 const (
 	most_i8_i32_avx512  = 1<<(8*i32.Size-1) - 1
 	shift_i8_i32_avx512 = 8 * (i32.Size - i8.Size)
@@ -22,7 +93,7 @@ const (
 
 func init() {
 	kernel.Selection[i32.Tier].Rows[i8.Size] = kernel.RowLoops{
-		Encode: encode_i8_i32_avx512, Decode: decode_i8_i32_avx512, Sift: sift_i8_i32_avx512, Hunt: hunt_i8_i32_avx512, Fold: fold_i8_i32_avx512, Lanes: i32.Lanes,
+		Encode: encode_i8_i32_avx512, Decode: decode_i8_i32_avx512, Sift: sift_i8_i32_avx512, Hunt: hunt_i8_i32_avx512, Fold: fold_i8_i32_avx512, DealPlaces: dealPlaces_i8_i32_avx512, Lanes: i32.Lanes,
 	}
 	if shift_i8_i32_avx512 == 0 {
 		kernel.Selection[i32.Tier].Rows[i8.Size].Deal = deal_i8_i32_avx512
@@ -511,12 +582,13 @@ func hunt_i8_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c 
 				set &= 1<<uint(left) - 1
 			}
 			i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-			lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
-			start := archsimd.BroadcastInt64x8(int64(origin + at))
-			lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept)))
-			if i32.Lanes > i64.Lanes {
-				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
-			}
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i32.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(unsafe.Add(places, 8*kept), set, archsimd.BroadcastInt64x8(int64(origin+at)))
 			kept += bits.OnesCount(set)
 			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
@@ -673,23 +745,26 @@ func fold_i8_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 	archsimd.ClearAVXUpperBits()
 }
 
-func deal_i8_i32_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+func deal_i16_i32_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
 	left, right := less, greater
-	for first := 0; first < n; first += stretch_i8_i32_avx512 {
+	for first := 0; first < n; first += stretch_i16_i32_avx512 {
 		ahead.Step()
-		magnitude, bias, middle := splat_i8_i32_avx512(c.Magnitude), splat_i8_i32_avx512(c.Bias), splat_i8_i32_avx512(pivot)
-		for i, end := first, min(first+stretch_i8_i32_avx512, n); i < end; i += i32.Lanes {
-			x, v := i8.LoadKey(unsafe.Add(src, i*i8.Size)), func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-				x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-				if i8.Size == 1 && truth {
-					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i8_i32_avx512))
+		magnitude, bias, middle := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Bias), splat_i16_i32_avx512(pivot)
+		for i, end := first, min(first+stretch_i16_i32_avx512, n); i < end; i += i32.Lanes {
+			x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+				if i16.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
 				}
 				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-			}(src, i, false, magnitude).Add(bias)
-			under, over := uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
-			if live := n - i; live < i32.Lanes {
-				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
-			}
+			}(src, i, false, magnitude).Add(bias), middle, n-i)
 			i32.Compress(x, under).StoreArray((*[i32.Lanes]i32.Elem)(left))
 			i32.Compress(x, over).StoreArray((*[i32.Lanes]i32.Elem)(right))
 			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
@@ -699,6 +774,48 @@ func deal_i8_i32_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Code
 	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
 }
 
+func dealPlaces_i16_i32_avx512(less, greater, src unsafe.Pointer, n, origin int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i16_i32_avx512 {
+		ahead.Step()
+		magnitude, bias, middle, truth := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Bias), splat_i16_i32_avx512(pivot), c.Truth
+		start, step := archsimd.BroadcastInt64x8(int64(origin+first)), archsimd.BroadcastInt64x8(i32.Lanes)
+		for i, end := first, min(first+stretch_i16_i32_avx512, n); i < end; i += i32.Lanes {
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+				if i16.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+			}(src, i, truth, magnitude).Add(bias), middle, n-i)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i32.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(left, under, start)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i32.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(right, over, start)
+			left, right = unsafe.Add(left, 8*bits.OnesCount(under)), unsafe.Add(right, 8*bits.OnesCount(over))
+			start = start.Add(step)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(left) - uintptr(less)) / 8), int((uintptr(right) - uintptr(greater)) / 8)
+}
+
 const (
 	most_i16_i32_avx512  = 1<<(8*i32.Size-1) - 1
 	shift_i16_i32_avx512 = 8 * (i32.Size - i16.Size)
@@ -706,7 +823,7 @@ const (
 
 func init() {
 	kernel.Selection[i32.Tier].Rows[i16.Size] = kernel.RowLoops{
-		Encode: encode_i16_i32_avx512, Decode: decode_i16_i32_avx512, Sift: sift_i16_i32_avx512, Hunt: hunt_i16_i32_avx512, Fold: fold_i16_i32_avx512, Lanes: i32.Lanes,
+		Encode: encode_i16_i32_avx512, Decode: decode_i16_i32_avx512, Sift: sift_i16_i32_avx512, Hunt: hunt_i16_i32_avx512, Fold: fold_i16_i32_avx512, DealPlaces: dealPlaces_i16_i32_avx512, Lanes: i32.Lanes,
 	}
 	if shift_i16_i32_avx512 == 0 {
 		kernel.Selection[i32.Tier].Rows[i16.Size].Deal = deal_i16_i32_avx512
@@ -1195,12 +1312,13 @@ func hunt_i16_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c
 				set &= 1<<uint(left) - 1
 			}
 			i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-			lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
-			start := archsimd.BroadcastInt64x8(int64(origin + at))
-			lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept)))
-			if i32.Lanes > i64.Lanes {
-				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
-			}
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i32.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(unsafe.Add(places, 8*kept), set, archsimd.BroadcastInt64x8(int64(origin+at)))
 			kept += bits.OnesCount(set)
 			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
@@ -1357,23 +1475,26 @@ func fold_i16_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec
 	archsimd.ClearAVXUpperBits()
 }
 
-func deal_i16_i32_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+func deal_i32_i32_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
 	left, right := less, greater
-	for first := 0; first < n; first += stretch_i16_i32_avx512 {
+	for first := 0; first < n; first += stretch_i32_i32_avx512 {
 		ahead.Step()
-		magnitude, bias, middle := splat_i16_i32_avx512(c.Magnitude), splat_i16_i32_avx512(c.Bias), splat_i16_i32_avx512(pivot)
-		for i, end := first, min(first+stretch_i16_i32_avx512, n); i < end; i += i32.Lanes {
-			x, v := i16.LoadKey(unsafe.Add(src, i*i16.Size)), func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-				x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-				if i16.Size == 1 && truth {
-					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i16_i32_avx512))
+		magnitude, bias, middle := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Bias), splat_i32_i32_avx512(pivot)
+		for i, end := first, min(first+stretch_i32_i32_avx512, n); i < end; i += i32.Lanes {
+			x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+				if i32.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
 				}
 				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-			}(src, i, false, magnitude).Add(bias)
-			under, over := uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
-			if live := n - i; live < i32.Lanes {
-				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
-			}
+			}(src, i, false, magnitude).Add(bias), middle, n-i)
 			i32.Compress(x, under).StoreArray((*[i32.Lanes]i32.Elem)(left))
 			i32.Compress(x, over).StoreArray((*[i32.Lanes]i32.Elem)(right))
 			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
@@ -1383,6 +1504,48 @@ func deal_i16_i32_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Cod
 	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
 }
 
+func dealPlaces_i32_i32_avx512(less, greater, src unsafe.Pointer, n, origin int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i32_i32_avx512 {
+		ahead.Step()
+		magnitude, bias, middle, truth := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Bias), splat_i32_i32_avx512(pivot), c.Truth
+		start, step := archsimd.BroadcastInt64x8(int64(origin+first)), archsimd.BroadcastInt64x8(i32.Lanes)
+		for i, end := first, min(first+stretch_i32_i32_avx512, n); i < end; i += i32.Lanes {
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+				if i32.Size == 1 && truth {
+					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
+			}(src, i, truth, magnitude).Add(bias), middle, n-i)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i32.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(left, under, start)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i32.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(right, over, start)
+			left, right = unsafe.Add(left, 8*bits.OnesCount(under)), unsafe.Add(right, 8*bits.OnesCount(over))
+			start = start.Add(step)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(left) - uintptr(less)) / 8), int((uintptr(right) - uintptr(greater)) / 8)
+}
+
 const (
 	most_i32_i32_avx512  = 1<<(8*i32.Size-1) - 1
 	shift_i32_i32_avx512 = 8 * (i32.Size - i32.Size)
@@ -1390,7 +1553,7 @@ const (
 
 func init() {
 	kernel.Selection[i32.Tier].Rows[i32.Size] = kernel.RowLoops{
-		Encode: encode_i32_i32_avx512, Decode: decode_i32_i32_avx512, Sift: sift_i32_i32_avx512, Hunt: hunt_i32_i32_avx512, Fold: fold_i32_i32_avx512, Lanes: i32.Lanes,
+		Encode: encode_i32_i32_avx512, Decode: decode_i32_i32_avx512, Sift: sift_i32_i32_avx512, Hunt: hunt_i32_i32_avx512, Fold: fold_i32_i32_avx512, DealPlaces: dealPlaces_i32_i32_avx512, Lanes: i32.Lanes,
 	}
 	if shift_i32_i32_avx512 == 0 {
 		kernel.Selection[i32.Tier].Rows[i32.Size].Deal = deal_i32_i32_avx512
@@ -1879,12 +2042,13 @@ func hunt_i32_i32_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c
 				set &= 1<<uint(left) - 1
 			}
 			i32.Compress(v, set).StoreArray((*[i32.Lanes]i32.Elem)(unsafe.Add(keys, kept*i32.Size)))
-			lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
-			start := archsimd.BroadcastInt64x8(int64(origin + at))
-			lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept)))
-			if i32.Lanes > i64.Lanes {
-				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
-			}
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress((*(*i32.Vec)(unsafe.Pointer(&kernel.Iota32))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i32.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(unsafe.Add(places, 8*kept), set, archsimd.BroadcastInt64x8(int64(origin+at)))
 			kept += bits.OnesCount(set)
 			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
@@ -2041,30 +2205,75 @@ func fold_i32_i32_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec
 	archsimd.ClearAVXUpperBits()
 }
 
-func deal_i32_i32_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+func deal_i64_i64_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
 	left, right := less, greater
-	for first := 0; first < n; first += stretch_i32_i32_avx512 {
+	for first := 0; first < n; first += stretch_i64_i64_avx512 {
 		ahead.Step()
-		magnitude, bias, middle := splat_i32_i32_avx512(c.Magnitude), splat_i32_i32_avx512(c.Bias), splat_i32_i32_avx512(pivot)
-		for i, end := first, min(first+stretch_i32_i32_avx512, n); i < end; i += i32.Lanes {
-			x, v := i32.LoadKey(unsafe.Add(src, i*i32.Size)), func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-				x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-				if i32.Size == 1 && truth {
-					x = archsimd.BroadcastInt32x16(1).Add(x.Equal(i32.Zero()).ToInt32x16()).ShiftAllLeft(uint64(shift_i32_i32_avx512))
+		magnitude, bias, middle := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Bias), splat_i64_i64_avx512(pivot)
+		for i, end := first, min(first+stretch_i64_i64_avx512, n); i < end; i += i64.Lanes {
+			x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+			under, over := func(v, middle i64.Vec, live int) (under, over uint) {
+				under, over = uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+				if live < i64.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
 				}
-				return x.Xor(magnitude.IfElse(i32.Zero().Greater(x), i32.Vec{}))
-			}(src, i, false, magnitude).Add(bias)
-			under, over := uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
-			if live := n - i; live < i32.Lanes {
-				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
-			}
-			i32.Compress(x, under).StoreArray((*[i32.Lanes]i32.Elem)(left))
-			i32.Compress(x, over).StoreArray((*[i32.Lanes]i32.Elem)(right))
-			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
+				return under, over
+			}(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+				x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+				if i64.Size == 1 && truth {
+					x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+			}(src, i, false, magnitude).Add(bias), middle, n-i)
+			i64.Compress(x, under).StoreArray((*[i64.Lanes]i64.Elem)(left))
+			i64.Compress(x, over).StoreArray((*[i64.Lanes]i64.Elem)(right))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i64.Size), unsafe.Add(right, bits.OnesCount(over)*i64.Size)
 		}
 	}
 	archsimd.ClearAVXUpperBits()
-	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
+	return int((uintptr(left) - uintptr(less)) / i64.Size), int((uintptr(right) - uintptr(greater)) / i64.Size)
+}
+
+func dealPlaces_i64_i64_avx512(less, greater, src unsafe.Pointer, n, origin int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i64_i64_avx512 {
+		ahead.Step()
+		magnitude, bias, middle, truth := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Bias), splat_i64_i64_avx512(pivot), c.Truth
+		start, step := archsimd.BroadcastInt64x8(int64(origin+first)), archsimd.BroadcastInt64x8(i64.Lanes)
+		for i, end := first, min(first+stretch_i64_i64_avx512, n); i < end; i += i64.Lanes {
+			under, over := func(v, middle i64.Vec, live int) (under, over uint) {
+				under, over = uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
+				if live < i64.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+				x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+				if i64.Size == 1 && truth {
+					x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
+				}
+				return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
+			}(src, i, truth, magnitude).Add(bias), middle, n-i)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i64.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(left, under, start)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i64.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(right, over, start)
+			left, right = unsafe.Add(left, 8*bits.OnesCount(under)), unsafe.Add(right, 8*bits.OnesCount(over))
+			start = start.Add(step)
+		}
+	}
+	archsimd.ClearAVXUpperBits()
+	return int((uintptr(left) - uintptr(less)) / 8), int((uintptr(right) - uintptr(greater)) / 8)
 }
 
 const (
@@ -2074,7 +2283,7 @@ const (
 
 func init() {
 	kernel.Selection[i64.Tier].Rows[i64.Size] = kernel.RowLoops{
-		Encode: encode_i64_i64_avx512, Decode: decode_i64_i64_avx512, Sift: sift_i64_i64_avx512, Hunt: hunt_i64_i64_avx512, Fold: fold_i64_i64_avx512, Lanes: i64.Lanes,
+		Encode: encode_i64_i64_avx512, Decode: decode_i64_i64_avx512, Sift: sift_i64_i64_avx512, Hunt: hunt_i64_i64_avx512, Fold: fold_i64_i64_avx512, DealPlaces: dealPlaces_i64_i64_avx512, Lanes: i64.Lanes,
 	}
 	if shift_i64_i64_avx512 == 0 {
 		kernel.Selection[i64.Tier].Rows[i64.Size].Deal = deal_i64_i64_avx512
@@ -2563,12 +2772,13 @@ func hunt_i64_i64_avx512(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c
 				set &= 1<<uint(left) - 1
 			}
 			i64.Compress(v, set).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(keys, kept*i64.Size)))
-			lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64))), set))
-			start := archsimd.BroadcastInt64x8(int64(origin + at))
-			lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept)))
-			if i64.Lanes > i64.Lanes {
-				upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(places, 8*kept+i64.Bytes)))
-			}
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i64.Widen(i64.Compress((*(*i64.Vec)(unsafe.Pointer(&kernel.Iota64))), set))
+				lower.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(p))
+				if i64.Lanes > i64.Lanes {
+					upper.Add(start).StoreArray((*[i64.Lanes]i64.Elem)(unsafe.Add(p, i64.Bytes)))
+				}
+			}(unsafe.Add(places, 8*kept), set, archsimd.BroadcastInt64x8(int64(origin+at)))
 			kept += bits.OnesCount(set)
 			if kept > hits.Limit {
 				n = min(at+i64.Lanes, n)
@@ -2723,30 +2933,4 @@ func fold_i64_i64_avx512(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec
 		}
 	}
 	archsimd.ClearAVXUpperBits()
-}
-
-func deal_i64_i64_avx512(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
-	left, right := less, greater
-	for first := 0; first < n; first += stretch_i64_i64_avx512 {
-		ahead.Step()
-		magnitude, bias, middle := splat_i64_i64_avx512(c.Magnitude), splat_i64_i64_avx512(c.Bias), splat_i64_i64_avx512(pivot)
-		for i, end := first, min(first+stretch_i64_i64_avx512, n); i < end; i += i64.Lanes {
-			x, v := i64.LoadKey(unsafe.Add(src, i*i64.Size)), func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-				x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-				if i64.Size == 1 && truth {
-					x = archsimd.BroadcastInt64x8(1).Add(x.Equal(i64.Zero()).ToInt64x8()).ShiftAllLeft(uint64(shift_i64_i64_avx512))
-				}
-				return x.Xor(magnitude.IfElse(i64.Zero().Greater(x), i64.Vec{}))
-			}(src, i, false, magnitude).Add(bias)
-			under, over := uint(middle.Greater(v).ToBits()), uint(v.Greater(middle).ToBits())
-			if live := n - i; live < i64.Lanes {
-				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
-			}
-			i64.Compress(x, under).StoreArray((*[i64.Lanes]i64.Elem)(left))
-			i64.Compress(x, over).StoreArray((*[i64.Lanes]i64.Elem)(right))
-			left, right = unsafe.Add(left, bits.OnesCount(under)*i64.Size), unsafe.Add(right, bits.OnesCount(over)*i64.Size)
-		}
-	}
-	archsimd.ClearAVXUpperBits()
-	return int((uintptr(left) - uintptr(less)) / i64.Size), int((uintptr(right) - uintptr(greater)) / i64.Size)
 }

@@ -12,6 +12,77 @@ import (
 	"unsafe"
 )
 
+func deal_i8_i32_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i8_i32_plain {
+		ahead.Step()
+		magnitude, bias, middle := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Bias), splat_i8_i32_plain(pivot)
+		for i, end := first, min(first+stretch_i8_i32_plain, n); i < end; i += i32.Lanes {
+			x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+				if i8.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+				}
+				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+			}(src, i, false, magnitude), bias), middle, n-i)
+			i32.Store(left, i32.Compress(x, under))
+			i32.Store(right, i32.Compress(x, over))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
+		}
+	}
+	i32.Leave()
+	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
+}
+
+func dealPlaces_i8_i32_plain(less, greater, src unsafe.Pointer, n, origin int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i8_i32_plain {
+		ahead.Step()
+		magnitude, bias, middle, truth := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Bias), splat_i8_i32_plain(pivot), c.Truth
+		start, step := i64.Splat(int64(origin+first)), i64.Splat(i32.Lanes)
+		for i, end := first, min(first+stretch_i8_i32_plain, n); i < end; i += i32.Lanes {
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
+				if i8.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+				}
+				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+			}(src, i, truth, magnitude), bias), middle, n-i)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i32.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(left, under, start)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i32.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(right, over, start)
+			left, right = unsafe.Add(left, 8*bits.OnesCount(under)), unsafe.Add(right, 8*bits.OnesCount(over))
+			start = i64.Add(start, step)
+		}
+	}
+	i32.Leave()
+	return int((uintptr(left) - uintptr(less)) / 8), int((uintptr(right) - uintptr(greater)) / 8)
+}
+
 const (
 	most_i8_i32_plain  = 1<<(8*i32.Size-1) - 1
 	shift_i8_i32_plain = 8 * (i32.Size - i8.Size)
@@ -19,7 +90,7 @@ const (
 
 func init() {
 	kernel.Selection[i32.Tier].Rows[i8.Size] = kernel.RowLoops{
-		Encode: encode_i8_i32_plain, Decode: decode_i8_i32_plain, Sift: sift_i8_i32_plain, Hunt: hunt_i8_i32_plain, Fold: fold_i8_i32_plain, Lanes: i32.Lanes,
+		Encode: encode_i8_i32_plain, Decode: decode_i8_i32_plain, Sift: sift_i8_i32_plain, Hunt: hunt_i8_i32_plain, Fold: fold_i8_i32_plain, DealPlaces: dealPlaces_i8_i32_plain, Lanes: i32.Lanes,
 	}
 	if shift_i8_i32_plain == 0 {
 		kernel.Selection[i32.Tier].Rows[i8.Size].Deal = deal_i8_i32_plain
@@ -508,12 +579,13 @@ func hunt_i8_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *
 				set &= 1<<uint(left) - 1
 			}
 			i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v, set))
-			lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
-			start := i64.Splat(int64(origin + at))
-			i64.Store(unsafe.Add(places, 8*kept), i64.Add(lower, start))
-			if i32.Lanes > i64.Lanes {
-				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
-			}
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i32.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(unsafe.Add(places, 8*kept), set, i64.Splat(int64(origin+at)))
 			kept += bits.OnesCount(set)
 			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
@@ -670,23 +742,26 @@ func fold_i8_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, 
 	i32.Leave()
 }
 
-func deal_i8_i32_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+func deal_i16_i32_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
 	left, right := less, greater
-	for first := 0; first < n; first += stretch_i8_i32_plain {
+	for first := 0; first < n; first += stretch_i16_i32_plain {
 		ahead.Step()
-		magnitude, bias, middle := splat_i8_i32_plain(c.Magnitude), splat_i8_i32_plain(c.Bias), splat_i8_i32_plain(pivot)
-		for i, end := first, min(first+stretch_i8_i32_plain, n); i < end; i += i32.Lanes {
-			x, v := i8.LoadKey(unsafe.Add(src, i*i8.Size)), i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-				x := i8.LoadKey(unsafe.Add(src, i*i8.Size))
-				if i8.Size == 1 && truth {
-					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i8_i32_plain)
+		magnitude, bias, middle := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Bias), splat_i16_i32_plain(pivot)
+		for i, end := first, min(first+stretch_i16_i32_plain, n); i < end; i += i32.Lanes {
+			x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+				if i16.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
 				}
 				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-			}(src, i, false, magnitude), bias)
-			under, over := i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
-			if live := n - i; live < i32.Lanes {
-				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
-			}
+			}(src, i, false, magnitude), bias), middle, n-i)
 			i32.Store(left, i32.Compress(x, under))
 			i32.Store(right, i32.Compress(x, over))
 			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
@@ -696,6 +771,48 @@ func deal_i8_i32_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec
 	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
 }
 
+func dealPlaces_i16_i32_plain(less, greater, src unsafe.Pointer, n, origin int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i16_i32_plain {
+		ahead.Step()
+		magnitude, bias, middle, truth := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Bias), splat_i16_i32_plain(pivot), c.Truth
+		start, step := i64.Splat(int64(origin+first)), i64.Splat(i32.Lanes)
+		for i, end := first, min(first+stretch_i16_i32_plain, n); i < end; i += i32.Lanes {
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
+				if i16.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+				}
+				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+			}(src, i, truth, magnitude), bias), middle, n-i)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i32.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(left, under, start)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i32.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(right, over, start)
+			left, right = unsafe.Add(left, 8*bits.OnesCount(under)), unsafe.Add(right, 8*bits.OnesCount(over))
+			start = i64.Add(start, step)
+		}
+	}
+	i32.Leave()
+	return int((uintptr(left) - uintptr(less)) / 8), int((uintptr(right) - uintptr(greater)) / 8)
+}
+
 const (
 	most_i16_i32_plain  = 1<<(8*i32.Size-1) - 1
 	shift_i16_i32_plain = 8 * (i32.Size - i16.Size)
@@ -703,7 +820,7 @@ const (
 
 func init() {
 	kernel.Selection[i32.Tier].Rows[i16.Size] = kernel.RowLoops{
-		Encode: encode_i16_i32_plain, Decode: decode_i16_i32_plain, Sift: sift_i16_i32_plain, Hunt: hunt_i16_i32_plain, Fold: fold_i16_i32_plain, Lanes: i32.Lanes,
+		Encode: encode_i16_i32_plain, Decode: decode_i16_i32_plain, Sift: sift_i16_i32_plain, Hunt: hunt_i16_i32_plain, Fold: fold_i16_i32_plain, DealPlaces: dealPlaces_i16_i32_plain, Lanes: i32.Lanes,
 	}
 	if shift_i16_i32_plain == 0 {
 		kernel.Selection[i32.Tier].Rows[i16.Size].Deal = deal_i16_i32_plain
@@ -1192,12 +1309,13 @@ func hunt_i16_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c 
 				set &= 1<<uint(left) - 1
 			}
 			i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v, set))
-			lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
-			start := i64.Splat(int64(origin + at))
-			i64.Store(unsafe.Add(places, 8*kept), i64.Add(lower, start))
-			if i32.Lanes > i64.Lanes {
-				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
-			}
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i32.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(unsafe.Add(places, 8*kept), set, i64.Splat(int64(origin+at)))
 			kept += bits.OnesCount(set)
 			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
@@ -1354,23 +1472,26 @@ func fold_i16_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 	i32.Leave()
 }
 
-func deal_i16_i32_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+func deal_i32_i32_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
 	left, right := less, greater
-	for first := 0; first < n; first += stretch_i16_i32_plain {
+	for first := 0; first < n; first += stretch_i32_i32_plain {
 		ahead.Step()
-		magnitude, bias, middle := splat_i16_i32_plain(c.Magnitude), splat_i16_i32_plain(c.Bias), splat_i16_i32_plain(pivot)
-		for i, end := first, min(first+stretch_i16_i32_plain, n); i < end; i += i32.Lanes {
-			x, v := i16.LoadKey(unsafe.Add(src, i*i16.Size)), i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-				x := i16.LoadKey(unsafe.Add(src, i*i16.Size))
-				if i16.Size == 1 && truth {
-					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i16_i32_plain)
+		magnitude, bias, middle := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Bias), splat_i32_i32_plain(pivot)
+		for i, end := first, min(first+stretch_i32_i32_plain, n); i < end; i += i32.Lanes {
+			x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+				if i32.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
 				}
 				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-			}(src, i, false, magnitude), bias)
-			under, over := i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
-			if live := n - i; live < i32.Lanes {
-				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
-			}
+			}(src, i, false, magnitude), bias), middle, n-i)
 			i32.Store(left, i32.Compress(x, under))
 			i32.Store(right, i32.Compress(x, over))
 			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
@@ -1380,6 +1501,48 @@ func deal_i16_i32_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Code
 	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
 }
 
+func dealPlaces_i32_i32_plain(less, greater, src unsafe.Pointer, n, origin int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i32_i32_plain {
+		ahead.Step()
+		magnitude, bias, middle, truth := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Bias), splat_i32_i32_plain(pivot), c.Truth
+		start, step := i64.Splat(int64(origin+first)), i64.Splat(i32.Lanes)
+		for i, end := first, min(first+stretch_i32_i32_plain, n); i < end; i += i32.Lanes {
+			under, over := func(v, middle i32.Vec, live int) (under, over uint) {
+				under, over = i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
+				if live < i32.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
+				x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
+				if i32.Size == 1 && truth {
+					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+				}
+				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
+			}(src, i, truth, magnitude), bias), middle, n-i)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i32.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(left, under, start)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i32.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(right, over, start)
+			left, right = unsafe.Add(left, 8*bits.OnesCount(under)), unsafe.Add(right, 8*bits.OnesCount(over))
+			start = i64.Add(start, step)
+		}
+	}
+	i32.Leave()
+	return int((uintptr(left) - uintptr(less)) / 8), int((uintptr(right) - uintptr(greater)) / 8)
+}
+
 const (
 	most_i32_i32_plain  = 1<<(8*i32.Size-1) - 1
 	shift_i32_i32_plain = 8 * (i32.Size - i32.Size)
@@ -1387,7 +1550,7 @@ const (
 
 func init() {
 	kernel.Selection[i32.Tier].Rows[i32.Size] = kernel.RowLoops{
-		Encode: encode_i32_i32_plain, Decode: decode_i32_i32_plain, Sift: sift_i32_i32_plain, Hunt: hunt_i32_i32_plain, Fold: fold_i32_i32_plain, Lanes: i32.Lanes,
+		Encode: encode_i32_i32_plain, Decode: decode_i32_i32_plain, Sift: sift_i32_i32_plain, Hunt: hunt_i32_i32_plain, Fold: fold_i32_i32_plain, DealPlaces: dealPlaces_i32_i32_plain, Lanes: i32.Lanes,
 	}
 	if shift_i32_i32_plain == 0 {
 		kernel.Selection[i32.Tier].Rows[i32.Size].Deal = deal_i32_i32_plain
@@ -1876,12 +2039,13 @@ func hunt_i32_i32_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c 
 				set &= 1<<uint(left) - 1
 			}
 			i32.Store(unsafe.Add(keys, kept*i32.Size), i32.Compress(v, set))
-			lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
-			start := i64.Splat(int64(origin + at))
-			i64.Store(unsafe.Add(places, 8*kept), i64.Add(lower, start))
-			if i32.Lanes > i64.Lanes {
-				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
-			}
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i32.Widen(i32.Compress(i32.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i32.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(unsafe.Add(places, 8*kept), set, i64.Splat(int64(origin+at)))
 			kept += bits.OnesCount(set)
 			if kept > hits.Limit {
 				n = min(at+i32.Lanes, n)
@@ -2038,30 +2202,75 @@ func fold_i32_i32_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 	i32.Leave()
 }
 
-func deal_i32_i32_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+func deal_i64_i64_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
 	left, right := less, greater
-	for first := 0; first < n; first += stretch_i32_i32_plain {
+	for first := 0; first < n; first += stretch_i64_i64_plain {
 		ahead.Step()
-		magnitude, bias, middle := splat_i32_i32_plain(c.Magnitude), splat_i32_i32_plain(c.Bias), splat_i32_i32_plain(pivot)
-		for i, end := first, min(first+stretch_i32_i32_plain, n); i < end; i += i32.Lanes {
-			x, v := i32.LoadKey(unsafe.Add(src, i*i32.Size)), i32.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i32.Vec) i32.Vec {
-				x := i32.LoadKey(unsafe.Add(src, i*i32.Size))
-				if i32.Size == 1 && truth {
-					x = i32.ShiftLeft(i32.Add(i32.Splat(1), i32.Ones(i32.Equal(x, i32.Zero()))), shift_i32_i32_plain)
+		magnitude, bias, middle := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Bias), splat_i64_i64_plain(pivot)
+		for i, end := first, min(first+stretch_i64_i64_plain, n); i < end; i += i64.Lanes {
+			x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+			under, over := func(v, middle i64.Vec, live int) (under, over uint) {
+				under, over = i64.Bits(i64.Greater(middle, v)), i64.Bits(i64.Greater(v, middle))
+				if live < i64.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
 				}
-				return i32.Xor(x, i32.Keep(i32.Greater(i32.Zero(), x), magnitude))
-			}(src, i, false, magnitude), bias)
-			under, over := i32.Bits(i32.Greater(middle, v)), i32.Bits(i32.Greater(v, middle))
-			if live := n - i; live < i32.Lanes {
-				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
-			}
-			i32.Store(left, i32.Compress(x, under))
-			i32.Store(right, i32.Compress(x, over))
-			left, right = unsafe.Add(left, bits.OnesCount(under)*i32.Size), unsafe.Add(right, bits.OnesCount(over)*i32.Size)
+				return under, over
+			}(i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+				x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+				if i64.Size == 1 && truth {
+					x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+				}
+				return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+			}(src, i, false, magnitude), bias), middle, n-i)
+			i64.Store(left, i64.Compress(x, under))
+			i64.Store(right, i64.Compress(x, over))
+			left, right = unsafe.Add(left, bits.OnesCount(under)*i64.Size), unsafe.Add(right, bits.OnesCount(over)*i64.Size)
 		}
 	}
-	i32.Leave()
-	return int((uintptr(left) - uintptr(less)) / i32.Size), int((uintptr(right) - uintptr(greater)) / i32.Size)
+	i64.Leave()
+	return int((uintptr(left) - uintptr(less)) / i64.Size), int((uintptr(right) - uintptr(greater)) / i64.Size)
+}
+
+func dealPlaces_i64_i64_plain(less, greater, src unsafe.Pointer, n, origin int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
+	left, right := less, greater
+	for first := 0; first < n; first += stretch_i64_i64_plain {
+		ahead.Step()
+		magnitude, bias, middle, truth := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Bias), splat_i64_i64_plain(pivot), c.Truth
+		start, step := i64.Splat(int64(origin+first)), i64.Splat(i64.Lanes)
+		for i, end := first, min(first+stretch_i64_i64_plain, n); i < end; i += i64.Lanes {
+			under, over := func(v, middle i64.Vec, live int) (under, over uint) {
+				under, over = i64.Bits(i64.Greater(middle, v)), i64.Bits(i64.Greater(v, middle))
+				if live < i64.Lanes {
+					return under & (1<<uint(live) - 1), over & (1<<uint(live) - 1)
+				}
+				return under, over
+			}(i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
+				x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
+				if i64.Size == 1 && truth {
+					x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
+				}
+				return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
+			}(src, i, truth, magnitude), bias), middle, n-i)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i64.Widen(i64.Compress(i64.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i64.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(left, under, start)
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i64.Widen(i64.Compress(i64.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i64.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(right, over, start)
+			left, right = unsafe.Add(left, 8*bits.OnesCount(under)), unsafe.Add(right, 8*bits.OnesCount(over))
+			start = i64.Add(start, step)
+		}
+	}
+	i64.Leave()
+	return int((uintptr(left) - uintptr(less)) / 8), int((uintptr(right) - uintptr(greater)) / 8)
 }
 
 const (
@@ -2071,7 +2280,7 @@ const (
 
 func init() {
 	kernel.Selection[i64.Tier].Rows[i64.Size] = kernel.RowLoops{
-		Encode: encode_i64_i64_plain, Decode: decode_i64_i64_plain, Sift: sift_i64_i64_plain, Hunt: hunt_i64_i64_plain, Fold: fold_i64_i64_plain, Lanes: i64.Lanes,
+		Encode: encode_i64_i64_plain, Decode: decode_i64_i64_plain, Sift: sift_i64_i64_plain, Hunt: hunt_i64_i64_plain, Fold: fold_i64_i64_plain, DealPlaces: dealPlaces_i64_i64_plain, Lanes: i64.Lanes,
 	}
 	if shift_i64_i64_plain == 0 {
 		kernel.Selection[i64.Tier].Rows[i64.Size].Deal = deal_i64_i64_plain
@@ -2560,12 +2769,13 @@ func hunt_i64_i64_plain(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c 
 				set &= 1<<uint(left) - 1
 			}
 			i64.Store(unsafe.Add(keys, kept*i64.Size), i64.Compress(v, set))
-			lower, upper := i64.Widen(i64.Compress(i64.Iota(), set))
-			start := i64.Splat(int64(origin + at))
-			i64.Store(unsafe.Add(places, 8*kept), i64.Add(lower, start))
-			if i64.Lanes > i64.Lanes {
-				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
-			}
+			func(p unsafe.Pointer, set uint, start i64.Vec) {
+				lower, upper := i64.Widen(i64.Compress(i64.Iota(), set))
+				i64.Store(p, i64.Add(lower, start))
+				if i64.Lanes > i64.Lanes {
+					i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+				}
+			}(unsafe.Add(places, 8*kept), set, i64.Splat(int64(origin+at)))
 			kept += bits.OnesCount(set)
 			if kept > hits.Limit {
 				n = min(at+i64.Lanes, n)
@@ -2720,30 +2930,4 @@ func fold_i64_i64_plain(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec,
 		}
 	}
 	i64.Leave()
-}
-
-func deal_i64_i64_plain(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
-	left, right := less, greater
-	for first := 0; first < n; first += stretch_i64_i64_plain {
-		ahead.Step()
-		magnitude, bias, middle := splat_i64_i64_plain(c.Magnitude), splat_i64_i64_plain(c.Bias), splat_i64_i64_plain(pivot)
-		for i, end := first, min(first+stretch_i64_i64_plain, n); i < end; i += i64.Lanes {
-			x, v := i64.LoadKey(unsafe.Add(src, i*i64.Size)), i64.Add(func(src unsafe.Pointer, i int, truth bool, magnitude i64.Vec) i64.Vec {
-				x := i64.LoadKey(unsafe.Add(src, i*i64.Size))
-				if i64.Size == 1 && truth {
-					x = i64.ShiftLeft(i64.Add(i64.Splat(1), i64.Ones(i64.Equal(x, i64.Zero()))), shift_i64_i64_plain)
-				}
-				return i64.Xor(x, i64.Keep(i64.Greater(i64.Zero(), x), magnitude))
-			}(src, i, false, magnitude), bias)
-			under, over := i64.Bits(i64.Greater(middle, v)), i64.Bits(i64.Greater(v, middle))
-			if live := n - i; live < i64.Lanes {
-				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
-			}
-			i64.Store(left, i64.Compress(x, under))
-			i64.Store(right, i64.Compress(x, over))
-			left, right = unsafe.Add(left, bits.OnesCount(under)*i64.Size), unsafe.Add(right, bits.OnesCount(over)*i64.Size)
-		}
-	}
-	i64.Leave()
-	return int((uintptr(left) - uintptr(less)) / i64.Size), int((uintptr(right) - uintptr(greater)) / i64.Size)
 }

@@ -21,7 +21,7 @@ const (
 
 func init() {
 	kernel.Selection[lane.Tier].Rows[source.Size] = kernel.RowLoops{
-		Encode: encode, Decode: decode, Sift: sift, Hunt: hunt, Fold: fold, Lanes: lane.Lanes,
+		Encode: encode, Decode: decode, Sift: sift, Hunt: hunt, Fold: fold, DealPlaces: dealPlaces, Lanes: lane.Lanes,
 	}
 	if shift == 0 {
 		kernel.Selection[lane.Tier].Rows[source.Size].Deal = deal

@@ -160,12 +160,7 @@ func hunt(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec,
 				set &= 1<<uint(left) - 1
 			}
 			lane.Store(unsafe.Add(keys, kept*lane.Size), lane.Compress(v, set))
-			lower, upper := lane.Widen(lane.Compress(lane.Iota(), set))
-			start := i64.Splat(int64(origin + at))
-			i64.Store(unsafe.Add(places, 8*kept), i64.Add(lower, start))
-			if lane.Lanes > i64.Lanes {
-				i64.Store(unsafe.Add(places, 8*kept+i64.Bytes), i64.Add(upper, start))
-			}
+			storePlaces(unsafe.Add(places, 8*kept), set, i64.Splat(int64(origin+at)))
 			kept += bits.OnesCount(set)
 			if kept > hits.Limit {
 				n = min(at+lane.Lanes, n)
@@ -182,6 +177,17 @@ func hunt(hits *kernel.Hits, src unsafe.Pointer, n, origin int, c *kernel.Codec,
 	lane.Leave()
 	hits.Count = kept
 	return n
+}
+
+// storePlaces writes start plus the number of each lane in a set.
+//
+//lane:inline
+func storePlaces(p unsafe.Pointer, set uint, start i64.Vec) {
+	lower, upper := lane.Widen(lane.Compress(lane.Iota(), set))
+	i64.Store(p, i64.Add(lower, start))
+	if lane.Lanes > i64.Lanes {
+		i64.Store(unsafe.Add(p, i64.Bytes), i64.Add(upper, start))
+	}
 }
 
 //lane:inline
@@ -218,24 +224,4 @@ func fold(keys, src unsafe.Pointer, n, depth int, c *kernel.Codec, ahead *kernel
 		}
 	}
 	lane.Leave()
-}
-
-func deal(less, greater, src unsafe.Pointer, n int, c *kernel.Codec, pivot int64, ahead *kernel.Ahead) (int, int) {
-	left, right := less, greater
-	for first := 0; first < n; first += stretch {
-		ahead.Step()
-		magnitude, bias, middle := splat(c.Magnitude), splat(c.Bias), splat(pivot)
-		for i, end := first, min(first+stretch, n); i < end; i += lane.Lanes {
-			x, v := source.LoadKey(unsafe.Add(src, i*source.Size)), lane.Add(unbiased(src, i, false, magnitude), bias)
-			under, over := lane.Bits(lane.Greater(middle, v)), lane.Bits(lane.Greater(v, middle))
-			if live := n - i; live < lane.Lanes {
-				under, over = under&(1<<uint(live)-1), over&(1<<uint(live)-1)
-			}
-			lane.Store(left, lane.Compress(x, under))
-			lane.Store(right, lane.Compress(x, over))
-			left, right = unsafe.Add(left, bits.OnesCount(under)*lane.Size), unsafe.Add(right, bits.OnesCount(over)*lane.Size)
-		}
-	}
-	lane.Leave()
-	return int((uintptr(left) - uintptr(less)) / lane.Size), int((uintptr(right) - uintptr(greater)) / lane.Size)
 }
