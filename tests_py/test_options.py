@@ -87,6 +87,10 @@ def test_out_of_another_type(nf, name, out_type):
     for element in ("i1", "i8", "f4", "f8"):
         a = sample("u1", (2, 70), "ties").astype(element)
         out = np.ones(70, out_type)
+        if name == "ptp" and not np.can_cast(element, out_type, "same_kind"):
+            with pytest.raises(TypeError, match="same_kind"):
+                nf.ptp(a, 0, out=out)
+            continue
         assert getattr(nf, name)(a, 0, out=out) is out
         assert (out == getattr(np, name)(a, 0).astype(out_type)).all()
 

@@ -3,6 +3,7 @@ package ops
 import (
 	"github.com/ndfold/ndfold/pkg/backend"
 	"github.com/ndfold/ndfold/pkg/dtype"
+	"github.com/ndfold/ndfold/pkg/expr"
 	"github.com/ndfold/ndfold/pkg/fault"
 )
 
@@ -33,6 +34,9 @@ func (c *Call) chooseTypes() error {
 	case backend.Ptp:
 		if input == dtype.Bool {
 			return fault.New(fault.Type, "ptp of bool is not defined, since NumPy cannot subtract bool from bool")
+		}
+		if out != dtype.None && !expr.SameKind(dtype.Promote(input, out), out) {
+			return fault.New(fault.Type, "cannot cast the ptp of %s to out's %s with casting rule 'same_kind'", input, out)
 		}
 	case backend.ArgMin, backend.ArgMax:
 		job.Result = dtype.Int64

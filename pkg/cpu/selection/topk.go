@@ -13,7 +13,7 @@ import (
 // Keys descend for the largest elements, so the best are always the least keys.
 type topKTask struct {
 	k       int
-	sorted  bool // or else in index order
+	sorted  bool   // or else in index order
 	strides [2]int // of the values and the indices
 }
 
