@@ -17,8 +17,8 @@ import (
 const (
 	// A job is cut into this many chunks if it is large enough, and at most into mostChunks.
 	leastChunks, ampleChunks, mostChunks = 8, 64, 512
-	// A part is worth its merge once each state has seen this many elements, or a multiple if it is heavy.
-	elementsPerState, heavyWeight = 256, 6
+	// A part is worth its merge once each state has seen this many elements, times the state's weight.
+	elementsPerState = 256
 	// With this many times as many elements, the merge is lost in the noise.
 	cheapMerge = 16
 	// The most memory that the states of parts may take while they wait for their merge.
@@ -103,10 +103,7 @@ func (j *job) prepare() {
 	j.reducer.prepare(j.Reduction, j.loops, j.loop.Length, &j.traits)
 	need := demands{
 		size: j.Input.Type.Size(), shortestAlong: j.traits.shortestAlong, ordered: j.Kind.Indexed(), acrossOnly: j.readsStates(),
-		join: !j.readsStates() && (j.marking == nil || !j.marking.AllTies), slots: kernel.Slots, weight: 1,
-	}
-	if j.traits.heavy {
-		need.weight = heavyWeight
+		join: !j.readsStates() && (j.marking == nil || !j.marking.AllTies), slots: kernel.Slots, weight: max(j.traits.weight, 1),
 	}
 	if j.Stage == backend.Whole && j.Initial.Type == dtype.None && need.join {
 		need.wholeRows = j.traits.wholeRows

@@ -38,7 +38,7 @@ type traits struct {
 	blank         dtype.Scalar // an element of type work that changes no state
 	work          dtype.Type   // the type that tiles are read as
 	shortestAlong int          // the shortest row that its loop along rows is best for, or 0 if it has none
-	heavy         bool         // its states are slow to finish and to merge
+	weight        int          // how much dearer its states are to merge than in a vector loop, or 0
 	flags         bool         // under a mask it reads Tile.Keep, and needs no blank
 	parts         int          // if 2, its loops take a complex tile as twice as many real columns
 
@@ -46,6 +46,9 @@ type traits struct {
 	wholeRows int          // the longest slice that it takes
 	wholeType dtype.Type   // what it writes
 }
+
+// The weights of states that merge one at a time.
+const compensatedWeight, spreadWeight = 3, 6
 
 // reducers has room for one of each, so that a job allocates none.
 type reducers struct {

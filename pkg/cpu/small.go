@@ -143,7 +143,7 @@ func (s *Small) arrange(box *plan.Box) (groups, rows, lanes plan.Span, along boo
 			along = true
 		case rows.Stride == size:
 			along = lanes.N < fewestTransposed || rows.N >= s.traits.shortestAlong ||
-				!s.traits.heavy && lanes.N < min(rows.N, shortestAcross)
+				s.traits.weight < spreadWeight && lanes.N < min(rows.N, shortestAcross)
 		}
 	}
 	if along {

@@ -27,7 +27,7 @@ func (r *spreader) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, 
 	if !ownLoops {
 		work = floatWork(work, job.Result)
 	}
-	*needs = traits{work: work, parts: work.Parts(), heavy: true}
+	*needs = traits{work: work, parts: work.Parts(), weight: spreadWeight}
 	switch {
 	case job.SkipNaN:
 		gaps = kernel.SkipNaN

@@ -78,6 +78,9 @@ func (r *summer) prepare(job *backend.Reduction, loops *kernel.Tables, length in
 	if gaps == kernel.CountedNaN && job.Where.Given() {
 		needs.blank = filled(math.NaN(), work)
 	}
+	if r.compensated {
+		needs.weight = compensatedWeight
+	}
 	r.countsRows = r.counted && gaps < kernel.CountedNaN
 	if r.count == nil && r.parts == 1 {
 		needs.whole, needs.wholeRows, needs.wholeType = r, kernel.WholeSum, r.totalType()

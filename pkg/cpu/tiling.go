@@ -25,7 +25,7 @@ const (
 	// Joining pays once a joined slot sees this many rows, since the slots must then be merged.
 	rowsToJoin = 64
 	// The same for the columns of short reduced rows, whose other cost is finishing each row.
-	rowsToSpan, longestSpanned = 32, 1024
+	rowsToSpan, longestSpanned = 16, 1024
 	// A copy stays in the first-level cache, unless that would leave too short runs to stream.
 	copyBytes, streamedCopyBytes = 16 << 10, 64 << 10
 	// States stay in the first-level cache when slices are so short that states are most of the traffic.
@@ -43,7 +43,7 @@ var (
 type demands struct {
 	slots         int  // the most states at once
 	stateBytes    int  // of one state
-	weight        int  // how much dearer than a sum's its states are to finish and merge
+	weight        int  // how much dearer its states are to merge than in a vector loop
 	size          int  // of an input element
 	widest        int  // the widest type that a tile passes through, or 0 if it is never converted
 	wholeRows     int  // the longest slice that a loop takes whole
