@@ -14,6 +14,7 @@ import (
 func (j *job) read(w *worker, at *place) {
 	t := w.tile
 	j.tiling.elements(&w.block, j.Input.Data, at, inputOperand)
+	t.Streams = j.streams
 	if j.Element == j.Input.Type {
 		t.Read(&j.input, &w.block, j.traits.work)
 	} else {

@@ -17,12 +17,16 @@ import (
 const (
 	// A job is cut into this many chunks if it is large enough, and at most into mostChunks.
 	leastChunks, ampleChunks, mostChunks = 8, 64, 512
+	// A part has a fixed cost as well, so a large job has this many chunks' worth in each.
+	chunksPerPart = 6
 	// A part is worth its merge once each state has seen this many elements, times the state's weight.
 	elementsPerState = 256
 	// With this many times as many elements, the merge is lost in the noise.
 	cheapMerge = 16
 	// The most memory that the states of parts may take while they wait for their merge.
 	savedBytes = 2 << 20
+	// From this many chunks on, it pays to ask for a tile before it is needed.
+	streamedChunks = 64
 	// A variance takes at most one more pass for overflow, and one for a poor pivot.
 	mostPasses = 3
 )
@@ -41,6 +45,7 @@ type job struct {
 	traits       traits
 	input, where tile.Source
 	views        operands
+	streams      bool // the input is too large to be in a near cache
 
 	parts, perChunk int
 	perState        int // the fewest elements behind each state of a part
@@ -116,6 +121,7 @@ func (j *job) prepare() {
 		}
 	}
 	j.input = tile.SourceOf(&j.Input)
+	j.streams = j.chunks() > streamedChunks && j.Input.Expression == nil
 	switch {
 	case j.Element != j.Input.Type || j.marking != nil && j.marking.AllTies && j.marking.Out.Type != dtype.Bool:
 		need.widest = 16
@@ -135,7 +141,7 @@ func (j *job) prepare() {
 }
 
 func (j *job) chunks() int {
-	return min(j.loop.Outputs*max(j.loop.Length, 1)/chunkElements(j.Input.Type.Size()), mostChunks)
+	return j.loop.Outputs * max(j.loop.Length, 1) / chunkElements(j.Input.Type.Size())
 }
 
 // split decides into how many parts each block's tiles are cut: several if blocks are too few to share.
@@ -146,9 +152,10 @@ func (j *job) split() {
 		return
 	}
 	worthMerging, chunks := j.loop.Length/(t.copies*j.perState), j.chunks()
+	wanted := ceilDiv(max(chunks/chunksPerPart, leastChunks), t.blocks.size)
 	// Beyond a few for each of many threads, more parts are worth only merges that cost next to nothing.
-	wanted := max(worthMerging/cheapMerge, ceilDiv(min(max(chunks/leastChunks, leastChunks), ampleChunks), t.blocks.size))
-	j.parts = max(1, min(chunks/t.blocks.size, t.tiles.size, worthMerging, wanted, savedBytes/(t.blocks.size*j.savedPitch)))
+	wanted = min(wanted, max(worthMerging/cheapMerge, ceilDiv(ampleChunks, t.blocks.size)))
+	j.parts = max(1, min(min(chunks, mostChunks)/t.blocks.size, t.tiles.size, worthMerging, wanted, savedBytes/(t.blocks.size*j.savedPitch)))
 	if bytes := j.parts * t.blocks.size * j.savedPitch; j.parts > 1 && len(j.saved) < bytes {
 		j.saved = make([]byte, bytes)
 	}
@@ -160,7 +167,7 @@ func (j *job) forEach(units int, task func(*job, *worker, int) error) error {
 	if units == 1 {
 		return task(j, j.own, 0)
 	}
-	j.task, j.units, j.perChunk = task, units, ceilDiv(units, max(j.chunks(), 1))
+	j.task, j.units, j.perChunk = task, units, ceilDiv(units, min(max(j.chunks(), 1), mostChunks))
 	return j.queue.Run(j, ceilDiv(units, j.perChunk))
 }
 

@@ -48,6 +48,9 @@ func (r *spreader) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, 
 		needs.shortestAlong = 0
 	} else if !job.Center.Given() {
 		needs.whole, needs.wholeRows = r, kernel.WholeSpread
+		if !r.precise {
+			needs.wholeRows = needs.shortestAlong // float64 has digits to spare
+		}
 	}
 }
 

@@ -164,6 +164,13 @@ func chooseLanes(loop *plan.Loop, need *demands) (at int, isReduced bool) {
 	if need.acrossOnly || joinable(loop, need) {
 		return 0, false
 	}
+	if need.shortestAlong > 0 && len(loop.Kept) > 0 && len(loop.Reduced) > 0 {
+		// Neighbouring spanned rows make one wide row, however short they are.
+		first, next := &loop.Reduced[0], &loop.Kept[0]
+		if first.Stride == need.size && next.Stride == first.N*need.size && first.N*next.N >= joinedWidth && spannable(first, loop.Reduced[1:], need) {
+			return 0, true
+		}
+	}
 	longest, k, r := 0, 0, 0
 	for k < len(loop.Kept) || r < len(loop.Reduced) {
 		if k == len(loop.Kept) || r < len(loop.Reduced) && array.Spacing(loop.Reduced[r].Stride) <= array.Spacing(loop.Kept[k].Stride) {

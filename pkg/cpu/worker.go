@@ -30,5 +30,5 @@ func borrowWorker(loops *kernel.Tables) *worker {
 
 // begin readies the worker for a new job.
 func (w *worker) begin(loops *kernel.Tables) {
-	w.tile.Loops, w.flags.Loops, w.tile.Doubted = loops, loops, false
+	w.tile.Loops, w.flags.Loops, w.tile.Doubted, w.tile.Streams = loops, loops, false, false
 }

@@ -15,6 +15,9 @@ type Buffer struct {
 	kernel.Tile
 	Type  dtype.Type
 	Loops *kernel.Tables // set by the user of the buffer, for each job
+	// Streams says that the next block to be read probably follows this one, and is not in cache.
+	Streams bool
+	ahead   kernel.Ahead
 
 	owned   bool // Data is in spaces, packed
 	spaces  *[2][Capacity + 17*kernel.Slack]byte

@@ -119,6 +119,7 @@ func (b *Buffer) transpose(dst unsafe.Pointer, block *Block) bool {
 	if inner.n == 1 || inner.from != size || pickable && columns*size < 12 || !pickable && columns*size < 3 {
 		return false
 	}
+	steps := b.aimPast(block, passes*((columns*size+groupBytes-1)/groupBytes))
 	for pass := range passes {
 		src, base, i := unsafe.Add(block.Data, pass*outer.from), pass*outer.to, 0
 		for left := columns * size; left > 0; left -= groupBytes {
@@ -130,8 +131,25 @@ func (b *Buffer) transpose(dst unsafe.Pointer, block *Block) bool {
 					base, i = base+outer.to, 0
 				}
 			}
+			for range steps {
+				b.ahead.Step()
+			}
 			b.Loops.Transpose[size](dst, offsets, unsafe.Add(src, columns*size-left), block.Stride, block.Width)
 		}
 	}
 	return true
+}
+
+// With fewer sweeps, each would ask for so much that the core stalls.
+const fewestSweeps = 5
+
+// aimPast returns how many steps ahead, in each of so many sweeps over a block, fetch the one after it.
+// Only the first sweep would otherwise keep memory busy.
+func (b *Buffer) aimPast(block *Block, sweeps int) int {
+	bytes := block.Width * block.Stride
+	if !b.Streams || sweeps < fewestSweeps || block.Stride < 0 || block.Stride > 2*sweeps*groupBytes {
+		return 0
+	}
+	b.ahead.Aim(uintptr(block.Data)+uintptr(bytes), 1, bytes, 0)
+	return bytes/(sweeps*kernel.AheadBytes) + 1
 }
