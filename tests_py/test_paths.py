@@ -48,6 +48,35 @@ def test_every_short_length(nf, name):
             check(nf, name, a, axis, layouts=[None, layouts.fortran])
 
 
+SLABS = [
+    ((701, 10, 3), 1),
+    ((401, 25, 2), 1),
+    ((101, 130, 2), 1),
+    ((211, 37, 3), (0, 2)),
+    ((19, 2100, 2), (0, 2)),
+    ((1001, 16, 2), (0, 2)),
+    ((3, 101, 17, 3), (0, 1, 3)),
+    ((101, 3, 23, 5), 2),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *((name, {}) for name in KINDS),
+        ("ismax", {"ties": "all"}),
+        ("mean", {"where": True}),
+        ("var", {"where": True}),
+    ],
+)
+def test_many_small_slabs(nf, name, options):
+    for dtype in ("f4", "f8", "u1", "c8"):
+        for shape, axis in SLABS:
+            mask = {"where": sample("u1", shape) % 4 > 0} if "where" in options else {}
+            held = [None, layouts.swapped] if dtype == "f4" else [None]
+            check(nf, name, sample_for(name, dtype, shape), axis, layouts=held, **options | mask)
+
+
 def check_large(nf, name, dtype, shapes, held=(None,), **options):
     values = sample_for(name, dtype, 320_000)
     for shape, axis in shapes:

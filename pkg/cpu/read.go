@@ -13,7 +13,7 @@ import (
 // read makes the elements at a place the worker's tile, as the reducer's loops take them.
 func (j *job) read(w *worker, at *place) {
 	t := w.tile
-	j.tiling.elements(&w.block, j.Input.Data, at, inputOperand)
+	j.tiling.inputs(&w.block, j.Input.Data, at, inputOperand)
 	t.Streams = j.streams
 	if j.Element == j.Input.Type {
 		t.Read(&j.input, &w.block, j.traits.work)
@@ -60,7 +60,7 @@ func (j *job) readAsElement(w *worker) {
 // applyWhere gives the tile flags, or blanks the elements that the mask leaves out.
 func (j *job) applyWhere(w *worker, at *place) {
 	t, flags, size := w.tile, w.flags, j.traits.work.Size()
-	j.tiling.elements(&w.block, j.Where.Data, at, whereOperand)
+	j.tiling.inputs(&w.block, j.Where.Data, at, whereOperand)
 	flags.Read(&j.where, &w.block, dtype.Bool)
 	t.Own()
 	switch {

@@ -18,25 +18,10 @@ const (
 	rowGranule = 8
 	// The hardware follows this many rows that are read side by side.
 	mostStreams = 16
-	// Below this many elements, too many lanes would idle.
-	shortestAcross = 16
-	// Narrow rows are joined into wide ones of at least this many elements.
-	joinedWidth = 64
-	// Joining pays once a joined slot sees this many rows, since the slots must then be merged.
-	rowsToJoin = 64
-	// The same for the columns of short reduced rows, whose other cost is finishing each row.
-	rowsToSpan, longestSpanned = 16, 1024
 	// A copy stays in the first-level cache, unless that would leave too short runs to stream.
 	copyBytes, streamedCopyBytes = 16 << 10, 64 << 10
 	// States stay in the first-level cache when slices are so short that states are most of the traffic.
 	shortSlice, shortSliceStateBytes = 32, 16 << 10
-)
-
-// The rows below which transposing costs less than finishing each row, by the size of an element.
-var (
-	shortestAlong        = [17]int{1: 48, 2: 32, 4: 20, 8: 12, 16: 4}
-	shortestIndexedAlong = [17]int{1: 128, 2: 80, 4: 48, 8: 32, 16: 4}
-	shortestSpreadAlong  = [2]int{34, 80} // the second for precise loops, at any size
 )
 
 // demands are what a job's loops need of its tiles.
@@ -55,15 +40,16 @@ type demands struct {
 
 // tiling cuts a plan into blocks of outputs, and the elements behind each block into tiles.
 type tiling struct {
-	along  bool // lanes run along a reduced loop; otherwise each lane is an output
-	whole  bool // each block is one tile, for a loop that takes whole slices
-	joined int  // this many rows count as one wide row; 1 for none
-	copies int  // the states behind each output: one for each joined row, or each spanned column
-	first  place
-	blocks grid
-	tiles  grid
-	sides  [noSide]level
-	outer  [array.MaxDims]level
+	along    bool // lanes run along a reduced loop; otherwise each lane is an output
+	whole    bool // each block is one tile, for a loop that takes whole slices
+	seamless bool // the spanned rows of neighbouring groups lie end to end, and are read as one
+	joined   int  // this many rows count as one wide row; 1 for none
+	copies   int  // the states behind each output: one for each joined row, or each spanned column
+	first    place
+	blocks   grid
+	tiles    grid
+	sides    [noSide]level
+	outer    [array.MaxDims]level
 }
 
 // build chooses the loop that gets the lanes, and then the sizes of the tiles.
@@ -95,6 +81,11 @@ func (t *tiling) build(loop *plan.Loop, views *operands, need *demands) {
 	t.copies = t.joined
 	if t.along && spannable(lane, reduced, need) {
 		t.copies = lane.N
+	}
+	group, columns := &t.sides[groupSide], &t.sides[laneSide]
+	t.seamless = t.along && t.copies > 1
+	for _, operand := range [...]int{inputOperand, whereOperand} {
+		t.seamless = t.seamless && group.stride[operand] == columns.n*columns.stride[operand]
 	}
 	t.whole = !t.along && t.copies == 1 && len(reduced) <= 1 && loop.Length > 0 && loop.Length <= need.wholeRows &&
 		(loop.Length <= mostStreams || lane.Stride != need.size)
@@ -141,62 +132,6 @@ func toFront(dims []plan.Dim, at int) {
 	for ; at > 0; at-- {
 		dims[at], dims[at-1] = dims[at-1], dims[at]
 	}
-}
-
-// joinable reports whether the innermost loop is kept and narrow, and tall rows follow it without gaps.
-func joinable(loop *plan.Loop, need *demands) bool {
-	if !need.join || len(loop.Kept) == 0 || len(loop.Reduced) == 0 || need.ordered && len(loop.Reduced) > 1 {
-		return false
-	}
-	columns, rows := &loop.Kept[0], &loop.Reduced[0]
-	return columns.N < joinedWidth && rows.Stride == columns.N*columns.Stride && rows.N*columns.N >= rowsToJoin*joinedWidth*need.weight
-}
-
-// spannable reports whether a reduced lane side is short and has many rows, so that it is
-// cheaper to go across the rows and merge the columns once.
-func spannable(lane *plan.Dim, rows []plan.Dim, need *demands) bool {
-	return need.join && !need.ordered && len(rows) > 0 && lane.N*need.size <= longestSpanned && rows[0].N >= rowsToSpan*need.weight
-}
-
-// chooseLanes returns the innermost loop that is long enough for vectors, or else the longest.
-// The loops inside it are left for the tile buffer to transpose.
-func chooseLanes(loop *plan.Loop, need *demands) (at int, isReduced bool) {
-	if need.acrossOnly || joinable(loop, need) {
-		return 0, false
-	}
-	if need.shortestAlong > 0 && len(loop.Kept) > 0 && len(loop.Reduced) > 0 {
-		// Neighbouring spanned rows make one wide row, however short they are.
-		first, next := &loop.Reduced[0], &loop.Kept[0]
-		if first.Stride == need.size && next.Stride == first.N*need.size && first.N*next.N >= joinedWidth && spannable(first, loop.Reduced[1:], need) {
-			return 0, true
-		}
-	}
-	longest, k, r := 0, 0, 0
-	for k < len(loop.Kept) || r < len(loop.Reduced) {
-		if k == len(loop.Kept) || r < len(loop.Reduced) && array.Spacing(loop.Reduced[r].Stride) <= array.Spacing(loop.Kept[k].Stride) {
-			n, enough := loop.Reduced[r].N, need.shortestAlong
-			if enough == 0 {
-				enough = rowGranule * joinedWidth
-			}
-			if n >= enough {
-				return r, true
-			}
-			if n > longest {
-				longest, at, isReduced = n, r, true
-			}
-			r++
-		} else {
-			n := loop.Kept[k].N
-			if n >= shortestAcross || k+r == 0 && n*need.size >= 2*shortestAcross {
-				return k, false
-			}
-			if n >= longest {
-				longest, at, isReduced = n, k, false
-			}
-			k++
-		}
-	}
-	return at, isReduced
 }
 
 // size gives each side the least that its loop needs, then spends the budget from the innermost side outwards.
@@ -283,6 +218,14 @@ func (t *tiling) elements(block *tile.Block, data unsafe.Pointer, at *place, ope
 	block.Groups, block.Rows, block.Width = at.extent[groupSide], at.extent[rowSide], at.extent[laneSide]
 	block.GroupStride, block.RowStride, block.Stride =
 		t.sides[groupSide].stride[operand], t.sides[rowSide].stride[operand], t.sides[laneSide].stride[operand]
+}
+
+// inputs is elements for an operand that is read.
+func (t *tiling) inputs(block *tile.Block, data unsafe.Pointer, at *place, operand int) {
+	t.elements(block, data, at, operand)
+	if t.seamless {
+		block.Groups, block.Width = 1, block.Groups*block.Width
+	}
 }
 
 // outputs sets block to the outputs of the block at a place, in one operand.
