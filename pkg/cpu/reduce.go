@@ -21,6 +21,8 @@ const (
 	chunksPerPart = 6
 	// A part is worth its merge once each state has seen this many elements, times the state's weight.
 	elementsPerState = 256
+	// The same for a state that is no larger than an element.
+	elementsPerSlimState = 64
 	// With this many times as many elements, the merge is lost in the noise.
 	cheapMerge = 16
 	// The most memory that the states of parts may take while they wait for their merge.
@@ -113,13 +115,17 @@ func (j *job) prepare() {
 	if j.Stage == backend.Whole && j.Initial.Type == dtype.None && need.join {
 		need.wholeRows = j.traits.wholeRows
 	}
-	j.perState = elementsPerState * need.weight
 	for _, size := range j.traits.planes {
 		need.stateBytes += size
 		if size > 8 {
 			need.slots = kernel.Slots / 2
 		}
 	}
+	need.perState = elementsPerState * need.weight
+	if need.stateBytes <= need.size {
+		need.perState = elementsPerSlimState
+	}
+	j.perState = need.perState
 	j.input = tile.SourceOf(&j.Input)
 	j.streams = j.chunks() > streamedChunks && j.Input.Expression == nil
 	switch {

@@ -29,6 +29,7 @@ type demands struct {
 	slots         int  // the most states at once
 	stateBytes    int  // of one state
 	weight        int  // how much dearer its states are to merge than in a vector loop
+	perState      int  // the fewest elements behind each state of a part
 	size          int  // of an input element
 	widest        int  // the widest type that a tile passes through, or 0 if it is never converted
 	wholeRows     int  // the longest slice that a loop takes whole
@@ -163,7 +164,7 @@ func (t *tiling) size(loop *plan.Loop, need *demands) {
 	if loop.Length <= shortSlice && !t.whole {
 		slots = min(slots, max(shortSliceStateBytes/need.stateBytes, 4*laneGranule))
 	}
-	if loop.Length < leastChunks*elementsPerState*need.weight*t.copies && total > chunkElements(need.size) {
+	if loop.Length < leastChunks*need.perState*t.copies && total > chunkElements(need.size) {
 		// Slices this short are not split, so the threads must find their chunks among the outputs.
 		slots = min(slots, max(loop.Outputs/leastChunks, 1024/need.size/max(t.slotsPerRun(loop), 1), 1))
 	}
