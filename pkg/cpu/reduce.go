@@ -20,9 +20,11 @@ const (
 	// A part has a fixed cost as well, so a large job has this many chunks' worth in each.
 	chunksPerPart = 6
 	// A part is worth its merge once each state has seen this many elements, times the state's weight.
-	elementsPerState = 256
+	elementsPerState = 128
 	// The same for a state that is no larger than an element.
 	elementsPerSlimState = 64
+	// Of states this large, half as many at once still fit the second cache beside their tile.
+	bulkyStateBytes = 32
 	// With this many times as many elements, the merge is lost in the noise.
 	cheapMerge = 16
 	// The most memory that the states of parts may take while they wait for their merge.
@@ -50,7 +52,6 @@ type job struct {
 	streams      bool // the input is too large to be in a near cache
 
 	parts, perChunk int
-	perState        int // the fewest elements behind each state of a part
 	task            func(j *job, w *worker, unit int) error
 	units           int
 	saved           []byte       // the states of each unit, if blocks have several parts
@@ -117,7 +118,7 @@ func (j *job) prepare() {
 	}
 	for _, size := range j.traits.planes {
 		need.stateBytes += size
-		if size > 8 {
+		if size > 8 || need.stateBytes >= bulkyStateBytes {
 			need.slots = kernel.Slots / 2
 		}
 	}
@@ -125,7 +126,6 @@ func (j *job) prepare() {
 	if need.stateBytes <= need.size {
 		need.perState = elementsPerSlimState
 	}
-	j.perState = need.perState
 	j.input = tile.SourceOf(&j.Input)
 	j.streams = j.chunks() > streamedChunks && j.Input.Expression == nil
 	switch {
@@ -157,7 +157,7 @@ func (j *job) split() {
 	if t.tiles.size <= 1 || j.readsStates() {
 		return
 	}
-	worthMerging, chunks := j.loop.Length/(t.copies*j.perState), j.chunks()
+	worthMerging, chunks := j.loop.Length/(t.copies*t.perState), j.chunks()
 	wanted := ceilDiv(max(chunks/chunksPerPart, leastChunks), t.blocks.size)
 	// Beyond a few for each of many threads, more parts are worth only merges that cost next to nothing.
 	wanted = min(wanted, max(worthMerging/cheapMerge, ceilDiv(ampleChunks, t.blocks.size)))

@@ -65,7 +65,8 @@ func (r *summer) prepare(job *backend.Reduction, loops *kernel.Tables, length in
 	staged := job.Stage != backend.Whole
 	r.counted = gaps >= kernel.CountedNaN || job.Kind == backend.Mean && staged
 	r.compensated = r.floats && (staged || !r.integers && work.Part().Size() == 8)
-	if r.planes = [3]int{8 * r.parts}; r.compensated {
+	r.planes = [3]int{8 * r.parts}
+	if r.compensated {
 		r.planes[1] = 8 * r.parts
 	}
 	if r.counted {

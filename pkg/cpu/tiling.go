@@ -18,6 +18,8 @@ const (
 	rowGranule = 8
 	// The hardware follows this many rows that are read side by side.
 	mostStreams = 16
+	// Memory is slow to deliver shorter pieces of a row.
+	shortestRunBytes = 2048
 	// A copy stays in the first-level cache, unless that would leave too short runs to stream.
 	copyBytes, streamedCopyBytes = 16 << 10, 64 << 10
 	// States stay in the first-level cache when slices are so short that states are most of the traffic.
@@ -46,6 +48,7 @@ type tiling struct {
 	seamless bool // the spanned rows of neighbouring groups lie end to end, and are read as one
 	joined   int  // this many rows count as one wide row; 1 for none
 	copies   int  // the states behind each output: one for each joined row, or each spanned column
+	perState int  // as demanded
 	first    place
 	blocks   grid
 	tiles    grid
@@ -57,7 +60,7 @@ type tiling struct {
 func (t *tiling) build(loop *plan.Loop, views *operands, need *demands) {
 	kept, reduced := loop.Kept, loop.Reduced
 	lane := &plan.Unit
-	t.along, t.joined = false, 1
+	t.along, t.joined, t.perState = false, 1, need.perState
 	switch at, isReduced := chooseLanes(loop, need); {
 	case !isReduced && at < len(kept):
 		toFront(kept, at)
@@ -149,26 +152,7 @@ func (t *tiling) size(loop *plan.Loop, need *demands) {
 	slices.SortStableFunc(order[:], func(a, b *level) int {
 		return int(int64(min(array.Spacing(a.stride[inputOperand]), 1<<62)) - int64(min(array.Spacing(b.stride[inputOperand]), 1<<62)))
 	})
-	budget := tile.Capacity / need.size
-	if need.widest != 0 || lane.n > 1 && lane.stride[inputOperand] != need.size || t.joined > 1 && row.stride[inputOperand] != lane.n*need.size {
-		bytes := copyBytes
-		if inner := order[0]; inner.n*need.size > copyBytes/rowGranule && !t.along && t.joined == 1 || inner != lane && inner.n*need.size*laneGranule > copyBytes {
-			bytes = streamedCopyBytes
-		}
-		budget = min(bytes/max(need.widest, need.size), tile.Capacity/8)
-	}
-	total := loop.Outputs * loop.Length
-	budget = min(budget, max(total/leastChunks, chunkElements(need.size)))
-
-	slots := need.slots / t.copies
-	if loop.Length <= shortSlice && !t.whole {
-		slots = min(slots, max(shortSliceStateBytes/need.stateBytes, 4*laneGranule))
-	}
-	if loop.Length < leastChunks*need.perState*t.copies && total > chunkElements(need.size) {
-		// Slices this short are not split, so the threads must find their chunks among the outputs.
-		slots = min(slots, max(loop.Outputs/leastChunks, 1024/need.size/max(t.slotsPerRun(loop), 1), 1))
-	}
-
+	budget, slots := t.mostElements(loop, need, order[0]), t.mostSlots(loop, need)
 	granule := [noSide]int{groupSide: 1, rowSide: rowGranule * t.joined, laneSide: laneGranule}
 	if t.alongRows() {
 		granule[rowSide] = 1
@@ -192,6 +176,36 @@ func (t *tiling) size(loop *plan.Loop, need *demands) {
 		}
 		l.cut(max(limit, l.step), granule[l.side])
 	}
+}
+
+// mostElements returns the size of a tile, given which of its sides is innermost in memory.
+func (t *tiling) mostElements(loop *plan.Loop, need *demands, inner *level) int {
+	row, lane := &t.sides[rowSide], &t.sides[laneSide]
+	gathered := lane.n > 1 && lane.stride[inputOperand] != need.size || t.joined > 1 && row.stride[inputOperand] != lane.n*need.size
+	elements := tile.Capacity / need.size
+	if gathered || need.widest != 0 {
+		bytes, runBytes := copyBytes, inner.n*need.size
+		if !t.along && t.joined == 1 && runBytes > copyBytes/rowGranule || inner != lane && runBytes > copyBytes/laneGranule {
+			bytes = streamedCopyBytes
+		}
+		elements = min(bytes/max(need.widest, need.size), tile.Capacity/8)
+	}
+	return min(elements, max(loop.Outputs*loop.Length/leastChunks, chunkElements(need.size)))
+}
+
+// mostSlots returns how many outputs a block may have.
+func (t *tiling) mostSlots(loop *plan.Loop, need *demands) int {
+	slots := need.slots / t.copies
+	if loop.Length <= shortSlice && !t.whole {
+		slots = min(slots, max(shortSliceStateBytes/need.stateBytes, 4*laneGranule))
+	}
+	parts := max(loop.Length/(need.perState*t.copies), 1)
+	if parts < leastChunks && loop.Outputs*loop.Length > chunkElements(need.size) {
+		// Slices this short are hardly split, so the threads must find their chunks among the outputs.
+		shortest := shortestRunBytes / min(need.weight, 2) / need.size / max(t.slotsPerRun(loop), 1)
+		slots = min(slots, max(ceilDiv(loop.Outputs, leastChunks/parts), shortest, 1))
+	}
+	return slots
 }
 
 // slotsPerRun returns how many contiguous elements belong to one output.

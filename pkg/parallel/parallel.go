@@ -140,6 +140,9 @@ func (p *workers) offer(q *Queue, seats int) {
 	q.seats = seats
 	p.offers = append(p.offers, q)
 	p.onOffer.Add(1)
+	if p.awake >= seats {
+		return
+	}
 	for ; p.awake < seats; p.awake++ {
 		if p.awake < p.started {
 			p.wake.Signal()
@@ -148,6 +151,8 @@ func (p *workers) offer(q *Queue, seats int) {
 			p.started++
 		}
 	}
+	// Go keeps the last goroutine woken for this thread, and lets another take it only after a nap.
+	go func() {}()
 }
 
 // withdraw returns once no worker is in q, and none can enter.

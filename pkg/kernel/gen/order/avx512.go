@@ -345,7 +345,8 @@ func across_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i8.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i8.Vec{}), blockSum.IfElse(own, i8.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i8_i8_Integer_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i8_i8_Integer_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -698,7 +699,8 @@ func along_i8_i8_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -875,7 +877,8 @@ func whole_i8_i8_Integer_false_avx512(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i8_i8_Integer_false_avx512 || indexed_i8_i8_Integer_false_avx512 && class_i8_i8_Integer_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i8_i8_Integer_false_avx512 || indexed_i8_i8_Integer_false_avx512 && class_i8_i8_Integer_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i8_i8_Integer_false_avx512 {
@@ -1260,7 +1263,8 @@ func across_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i8.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i8.Vec{}), blockSum.IfElse(own, i8.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i8_i8_Integer_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i8_i8_Integer_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -1613,7 +1617,8 @@ func along_i8_i8_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -1790,7 +1795,8 @@ func whole_i8_i8_Integer_true_avx512(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i8_i8_Integer_true_avx512 || indexed_i8_i8_Integer_true_avx512 && class_i8_i8_Integer_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i8_i8_Integer_true_avx512 || indexed_i8_i8_Integer_true_avx512 && class_i8_i8_Integer_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i8_i8_Integer_true_avx512 {
@@ -2175,7 +2181,8 @@ func across_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i8.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i8.Vec{}), blockSum.IfElse(own, i8.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i8_i8_Truth_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i8_i8_Truth_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -2528,7 +2535,8 @@ func along_i8_i8_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -2705,7 +2713,8 @@ func whole_i8_i8_Truth_false_avx512(t *kernel.Tile, out kernel.Results, rule *ke
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i8_i8_Truth_false_avx512 || indexed_i8_i8_Truth_false_avx512 && class_i8_i8_Truth_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i8_i8_Truth_false_avx512 || indexed_i8_i8_Truth_false_avx512 && class_i8_i8_Truth_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i8_i8_Truth_false_avx512 {
@@ -3090,7 +3099,8 @@ func across_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					own := i8.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i8.Vec{}), blockSum.IfElse(own, i8.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i8_i8_Truth_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i8_i8_Truth_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -3443,7 +3453,8 @@ func along_i8_i8_Truth_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -3620,7 +3631,8 @@ func whole_i8_i8_Truth_true_avx512(t *kernel.Tile, out kernel.Results, rule *ker
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i8_i8_Truth_true_avx512 || indexed_i8_i8_Truth_true_avx512 && class_i8_i8_Truth_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i8_i8_Truth_true_avx512 || indexed_i8_i8_Truth_true_avx512 && class_i8_i8_Truth_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i8_i8_Truth_true_avx512 {
@@ -4005,7 +4017,8 @@ func across_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rul
 					own := i16.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i16.Vec{}), blockSum.IfElse(own, i16.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i16_i16_Integer_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i16_i16_Integer_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -4342,7 +4355,8 @@ func along_i16_i16_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -4519,7 +4533,8 @@ func whole_i16_i16_Integer_false_avx512(t *kernel.Tile, out kernel.Results, rule
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i16_i16_Integer_false_avx512 || indexed_i16_i16_Integer_false_avx512 && class_i16_i16_Integer_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i16_i16_Integer_false_avx512 || indexed_i16_i16_Integer_false_avx512 && class_i16_i16_Integer_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i16_i16_Integer_false_avx512 {
@@ -4892,7 +4907,8 @@ func across_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					own := i16.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i16.Vec{}), blockSum.IfElse(own, i16.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i16_i16_Integer_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i16_i16_Integer_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -5229,7 +5245,8 @@ func along_i16_i16_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -5406,7 +5423,8 @@ func whole_i16_i16_Integer_true_avx512(t *kernel.Tile, out kernel.Results, rule 
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i16_i16_Integer_true_avx512 || indexed_i16_i16_Integer_true_avx512 && class_i16_i16_Integer_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i16_i16_Integer_true_avx512 || indexed_i16_i16_Integer_true_avx512 && class_i16_i16_Integer_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i16_i16_Integer_true_avx512 {
@@ -5779,7 +5797,8 @@ func across_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i16.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i16.Vec{}), blockSum.IfElse(own, i16.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i16_i16_Float_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i16_i16_Float_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -6116,7 +6135,8 @@ func along_i16_i16_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -6293,7 +6313,8 @@ func whole_i16_i16_Float_false_avx512(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i16_i16_Float_false_avx512 || indexed_i16_i16_Float_false_avx512 && class_i16_i16_Float_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i16_i16_Float_false_avx512 || indexed_i16_i16_Float_false_avx512 && class_i16_i16_Float_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i16_i16_Float_false_avx512 {
@@ -6666,7 +6687,8 @@ func across_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i16.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i16.Vec{}), blockSum.IfElse(own, i16.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i16_i16_Float_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i16_i16_Float_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -7003,7 +7025,8 @@ func along_i16_i16_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -7180,7 +7203,8 @@ func whole_i16_i16_Float_true_avx512(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i16_i16_Float_true_avx512 || indexed_i16_i16_Float_true_avx512 && class_i16_i16_Float_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i16_i16_Float_true_avx512 || indexed_i16_i16_Float_true_avx512 && class_i16_i16_Float_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i16_i16_Float_true_avx512 {
@@ -7553,7 +7577,8 @@ func across_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rul
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i32.Vec{}), blockSum.IfElse(own, i32.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i32_i32_Integer_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i32_i32_Integer_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -7882,7 +7907,8 @@ func along_i32_i32_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -8059,7 +8085,8 @@ func whole_i32_i32_Integer_false_avx512(t *kernel.Tile, out kernel.Results, rule
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i32_i32_Integer_false_avx512 || indexed_i32_i32_Integer_false_avx512 && class_i32_i32_Integer_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i32_i32_Integer_false_avx512 || indexed_i32_i32_Integer_false_avx512 && class_i32_i32_Integer_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i32_i32_Integer_false_avx512 {
@@ -8426,7 +8453,8 @@ func across_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i32.Vec{}), blockSum.IfElse(own, i32.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i32_i32_Integer_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i32_i32_Integer_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -8755,7 +8783,8 @@ func along_i32_i32_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -8932,7 +8961,8 @@ func whole_i32_i32_Integer_true_avx512(t *kernel.Tile, out kernel.Results, rule 
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i32_i32_Integer_true_avx512 || indexed_i32_i32_Integer_true_avx512 && class_i32_i32_Integer_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i32_i32_Integer_true_avx512 || indexed_i32_i32_Integer_true_avx512 && class_i32_i32_Integer_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i32_i32_Integer_true_avx512 {
@@ -9299,7 +9329,8 @@ func across_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i32.Vec{}), blockSum.IfElse(own, i32.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i32_i32_Float_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i32_i32_Float_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -9628,7 +9659,8 @@ func along_i32_i32_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -9805,7 +9837,8 @@ func whole_i32_i32_Float_false_avx512(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i32_i32_Float_false_avx512 || indexed_i32_i32_Float_false_avx512 && class_i32_i32_Float_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i32_i32_Float_false_avx512 || indexed_i32_i32_Float_false_avx512 && class_i32_i32_Float_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i32_i32_Float_false_avx512 {
@@ -10172,7 +10205,8 @@ func across_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i32.Vec{}), blockSum.IfElse(own, i32.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i32_i32_Float_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i32_i32_Float_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -10501,7 +10535,8 @@ func along_i32_i32_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -10678,7 +10713,8 @@ func whole_i32_i32_Float_true_avx512(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i32_i32_Float_true_avx512 || indexed_i32_i32_Float_true_avx512 && class_i32_i32_Float_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i32_i32_Float_true_avx512 || indexed_i32_i32_Float_true_avx512 && class_i32_i32_Float_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i32_i32_Float_true_avx512 {
@@ -11045,7 +11081,8 @@ func across_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rul
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i64.Vec{}), blockSum.IfElse(own, i64.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i64_i64_Integer_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i64_i64_Integer_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -11370,7 +11407,8 @@ func along_i64_i64_Integer_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -11547,7 +11585,8 @@ func whole_i64_i64_Integer_false_avx512(t *kernel.Tile, out kernel.Results, rule
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i64_i64_Integer_false_avx512 || indexed_i64_i64_Integer_false_avx512 && class_i64_i64_Integer_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i64_i64_Integer_false_avx512 || indexed_i64_i64_Integer_false_avx512 && class_i64_i64_Integer_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i64_i64_Integer_false_avx512 {
@@ -11911,7 +11950,8 @@ func across_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i64.Vec{}), blockSum.IfElse(own, i64.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i64_i64_Integer_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i64_i64_Integer_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -12236,7 +12276,8 @@ func along_i64_i64_Integer_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -12413,7 +12454,8 @@ func whole_i64_i64_Integer_true_avx512(t *kernel.Tile, out kernel.Results, rule 
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i64_i64_Integer_true_avx512 || indexed_i64_i64_Integer_true_avx512 && class_i64_i64_Integer_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i64_i64_Integer_true_avx512 || indexed_i64_i64_Integer_true_avx512 && class_i64_i64_Integer_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i64_i64_Integer_true_avx512 {
@@ -12777,7 +12819,8 @@ func across_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i64.Vec{}), blockSum.IfElse(own, i64.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i64_i64_Float_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i64_i64_Float_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -13102,7 +13145,8 @@ func along_i64_i64_Float_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -13279,7 +13323,8 @@ func whole_i64_i64_Float_false_avx512(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i64_i64_Float_false_avx512 || indexed_i64_i64_Float_false_avx512 && class_i64_i64_Float_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i64_i64_Float_false_avx512 || indexed_i64_i64_Float_false_avx512 && class_i64_i64_Float_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i64_i64_Float_false_avx512 {
@@ -13643,7 +13688,8 @@ func across_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i64.Vec{}), blockSum.IfElse(own, i64.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i64_i64_Float_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i64_i64_Float_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -13968,7 +14014,8 @@ func along_i64_i64_Float_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -14145,7 +14192,8 @@ func whole_i64_i64_Float_true_avx512(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i64_i64_Float_true_avx512 || indexed_i64_i64_Float_true_avx512 && class_i64_i64_Float_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i64_i64_Float_true_avx512 || indexed_i64_i64_Float_true_avx512 && class_i64_i64_Float_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i64_i64_Float_true_avx512 {
@@ -14509,7 +14557,8 @@ func across_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i16.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i16.Vec{}), blockSum.IfElse(own, i16.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i16_i16_Truth_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i16_i16_Truth_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -14846,7 +14895,8 @@ func along_i16_i16_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -15023,7 +15073,8 @@ func whole_i16_i16_Truth_false_avx512(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i16_i16_Truth_false_avx512 || indexed_i16_i16_Truth_false_avx512 && class_i16_i16_Truth_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i16_i16_Truth_false_avx512 || indexed_i16_i16_Truth_false_avx512 && class_i16_i16_Truth_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i16_i16_Truth_false_avx512 {
@@ -15396,7 +15447,8 @@ func across_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i32.Vec{}), blockSum.IfElse(own, i32.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i32_i32_Truth_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i32_i32_Truth_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -15725,7 +15777,8 @@ func along_i32_i32_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -15902,7 +15955,8 @@ func whole_i32_i32_Truth_false_avx512(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i32_i32_Truth_false_avx512 || indexed_i32_i32_Truth_false_avx512 && class_i32_i32_Truth_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i32_i32_Truth_false_avx512 || indexed_i32_i32_Truth_false_avx512 && class_i32_i32_Truth_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i32_i32_Truth_false_avx512 {
@@ -16269,7 +16323,8 @@ func across_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, i64.Vec{}), blockSum.IfElse(own, i64.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i64_i64_Truth_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i64_i64_Truth_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -16594,7 +16649,8 @@ func along_i64_i64_Truth_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -16771,7 +16827,8 @@ func whole_i64_i64_Truth_false_avx512(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i64_i64_Truth_false_avx512 || indexed_i64_i64_Truth_false_avx512 && class_i64_i64_Truth_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i64_i64_Truth_false_avx512 || indexed_i64_i64_Truth_false_avx512 && class_i64_i64_Truth_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i64_i64_Truth_false_avx512 {
@@ -17135,7 +17192,8 @@ func across_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, f32.Vec{}), blockSum.IfElse(own, f32.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i32_f32_Native_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i32_f32_Native_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -17464,7 +17522,8 @@ func along_i32_f32_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -17641,7 +17700,8 @@ func whole_i32_f32_Native_false_avx512(t *kernel.Tile, out kernel.Results, rule 
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i32_f32_Native_false_avx512 || indexed_i32_f32_Native_false_avx512 && class_i32_f32_Native_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i32_f32_Native_false_avx512 || indexed_i32_f32_Native_false_avx512 && class_i32_f32_Native_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i32_f32_Native_false_avx512 {
@@ -18008,7 +18068,8 @@ func across_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, f32.Vec{}), blockSum.IfElse(own, f32.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i32_f32_Native_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i32_f32_Native_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -18337,7 +18398,8 @@ func along_i32_f32_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -18514,7 +18576,8 @@ func whole_i32_f32_Native_true_avx512(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i32_f32_Native_true_avx512 || indexed_i32_f32_Native_true_avx512 && class_i32_f32_Native_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i32_f32_Native_true_avx512 || indexed_i32_f32_Native_true_avx512 && class_i32_f32_Native_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i32_f32_Native_true_avx512 {
@@ -18881,7 +18944,8 @@ func across_i32_f32_NativeSkipping_false_avx512(t *kernel.Tile, s *kernel.Extrem
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, f32.Vec{}), blockSum.IfElse(own, f32.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i32_f32_NativeSkipping_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i32_f32_NativeSkipping_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -19210,7 +19274,8 @@ func along_i32_f32_NativeSkipping_false_avx512(t *kernel.Tile, s *kernel.Extreme
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -19387,7 +19452,8 @@ func whole_i32_f32_NativeSkipping_false_avx512(t *kernel.Tile, out kernel.Result
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i32_f32_NativeSkipping_false_avx512 || indexed_i32_f32_NativeSkipping_false_avx512 && class_i32_f32_NativeSkipping_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i32_f32_NativeSkipping_false_avx512 || indexed_i32_f32_NativeSkipping_false_avx512 && class_i32_f32_NativeSkipping_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i32_f32_NativeSkipping_false_avx512 {
@@ -19754,7 +19820,8 @@ func across_i32_f32_NativeSkipping_true_avx512(t *kernel.Tile, s *kernel.Extreme
 					own := i32.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, f32.Vec{}), blockSum.IfElse(own, f32.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i32_f32_NativeSkipping_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i32_f32_NativeSkipping_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -20083,7 +20150,8 @@ func along_i32_f32_NativeSkipping_true_avx512(t *kernel.Tile, s *kernel.Extremes
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -20260,7 +20328,8 @@ func whole_i32_f32_NativeSkipping_true_avx512(t *kernel.Tile, out kernel.Results
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i32_f32_NativeSkipping_true_avx512 || indexed_i32_f32_NativeSkipping_true_avx512 && class_i32_f32_NativeSkipping_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i32_f32_NativeSkipping_true_avx512 || indexed_i32_f32_NativeSkipping_true_avx512 && class_i32_f32_NativeSkipping_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i32_f32_NativeSkipping_true_avx512 {
@@ -20627,7 +20696,8 @@ func across_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, f64.Vec{}), blockSum.IfElse(own, f64.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i64_f64_Native_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i64_f64_Native_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -20952,7 +21022,8 @@ func along_i64_f64_Native_false_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -21129,7 +21200,8 @@ func whole_i64_f64_Native_false_avx512(t *kernel.Tile, out kernel.Results, rule 
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i64_f64_Native_false_avx512 || indexed_i64_f64_Native_false_avx512 && class_i64_f64_Native_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i64_f64_Native_false_avx512 || indexed_i64_f64_Native_false_avx512 && class_i64_f64_Native_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i64_f64_Native_false_avx512 {
@@ -21493,7 +21565,8 @@ func across_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, f64.Vec{}), blockSum.IfElse(own, f64.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i64_f64_Native_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i64_f64_Native_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -21818,7 +21891,8 @@ func along_i64_f64_Native_true_avx512(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -21995,7 +22069,8 @@ func whole_i64_f64_Native_true_avx512(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i64_f64_Native_true_avx512 || indexed_i64_f64_Native_true_avx512 && class_i64_f64_Native_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i64_f64_Native_true_avx512 || indexed_i64_f64_Native_true_avx512 && class_i64_f64_Native_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i64_f64_Native_true_avx512 {
@@ -22359,7 +22434,8 @@ func across_i64_f64_NativeSkipping_false_avx512(t *kernel.Tile, s *kernel.Extrem
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, f64.Vec{}), blockSum.IfElse(own, f64.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i64_f64_NativeSkipping_false_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i64_f64_NativeSkipping_false_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -22684,7 +22760,8 @@ func along_i64_f64_NativeSkipping_false_avx512(t *kernel.Tile, s *kernel.Extreme
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -22861,7 +22938,8 @@ func whole_i64_f64_NativeSkipping_false_avx512(t *kernel.Tile, out kernel.Result
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i64_f64_NativeSkipping_false_avx512 || indexed_i64_f64_NativeSkipping_false_avx512 && class_i64_f64_NativeSkipping_false_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i64_f64_NativeSkipping_false_avx512 || indexed_i64_f64_NativeSkipping_false_avx512 && class_i64_f64_NativeSkipping_false_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i64_f64_NativeSkipping_false_avx512 {
@@ -23225,7 +23303,8 @@ func across_i64_f64_NativeSkipping_true_avx512(t *kernel.Tile, s *kernel.Extreme
 					own := i64.Prefix(left)
 					found, best, blockSum = found.IfElse(own, old), best.IfElse(own, f64.Vec{}), blockSum.IfElse(own, f64.Vec{})
 				}
-				if sum = sum.Add(blockSum); skips_i64_f64_NativeSkipping_true_avx512 && (best.Equal(floor).ToBits() != 0) {
+				sum = sum.Add(blockSum)
+				if skips_i64_f64_NativeSkipping_true_avx512 && (best.Equal(floor).ToBits() != 0) {
 					archsimd.ClearAVXUpperBits()
 					return false
 				}
@@ -23550,7 +23629,8 @@ func along_i64_f64_NativeSkipping_true_avx512(t *kernel.Tile, s *kernel.Extremes
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -23727,7 +23807,8 @@ func whole_i64_f64_NativeSkipping_true_avx512(t *kernel.Tile, out kernel.Results
 				}(best, x, winner, row)
 				columnSum = columnSum.Add(x)
 			}
-			if sum = sum.Add(columnSum); skips_i64_f64_NativeSkipping_true_avx512 || indexed_i64_f64_NativeSkipping_true_avx512 && class_i64_f64_NativeSkipping_true_avx512 == kernel.Float {
+			sum = sum.Add(columnSum)
+			if skips_i64_f64_NativeSkipping_true_avx512 || indexed_i64_f64_NativeSkipping_true_avx512 && class_i64_f64_NativeSkipping_true_avx512 == kernel.Float {
 				empty = empty.Or(best.Equal(floor))
 			}
 			if !indexed_i64_f64_NativeSkipping_true_avx512 {

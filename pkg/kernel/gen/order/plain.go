@@ -342,7 +342,8 @@ func across_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i8.Prefix(left)
 					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				if sum = i8.Add(sum, blockSum); skips_i8_i8_Integer_false_plain && i8.Any(i8.Equal(best, floor)) {
+				sum = i8.Add(sum, blockSum)
+				if skips_i8_i8_Integer_false_plain && i8.Any(i8.Equal(best, floor)) {
 					i8.Leave()
 					return false
 				}
@@ -667,7 +668,8 @@ func along_i8_i8_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -844,7 +846,8 @@ func whole_i8_i8_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = i8.Add(columnSum, x)
 			}
-			if sum = i8.Add(sum, columnSum); skips_i8_i8_Integer_false_plain || indexed_i8_i8_Integer_false_plain && class_i8_i8_Integer_false_plain == kernel.Float {
+			sum = i8.Add(sum, columnSum)
+			if skips_i8_i8_Integer_false_plain || indexed_i8_i8_Integer_false_plain && class_i8_i8_Integer_false_plain == kernel.Float {
 				empty = i8.Either(empty, i8.Equal(best, floor))
 			}
 			if !indexed_i8_i8_Integer_false_plain {
@@ -1208,7 +1211,8 @@ func across_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i8.Prefix(left)
 					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				if sum = i8.Add(sum, blockSum); skips_i8_i8_Integer_true_plain && i8.Any(i8.Equal(best, floor)) {
+				sum = i8.Add(sum, blockSum)
+				if skips_i8_i8_Integer_true_plain && i8.Any(i8.Equal(best, floor)) {
 					i8.Leave()
 					return false
 				}
@@ -1533,7 +1537,8 @@ func along_i8_i8_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -1710,7 +1715,8 @@ func whole_i8_i8_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 				}(best, x, winner, row)
 				columnSum = i8.Add(columnSum, x)
 			}
-			if sum = i8.Add(sum, columnSum); skips_i8_i8_Integer_true_plain || indexed_i8_i8_Integer_true_plain && class_i8_i8_Integer_true_plain == kernel.Float {
+			sum = i8.Add(sum, columnSum)
+			if skips_i8_i8_Integer_true_plain || indexed_i8_i8_Integer_true_plain && class_i8_i8_Integer_true_plain == kernel.Float {
 				empty = i8.Either(empty, i8.Equal(best, floor))
 			}
 			if !indexed_i8_i8_Integer_true_plain {
@@ -2074,7 +2080,8 @@ func across_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					own := i8.Prefix(left)
 					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				if sum = i8.Add(sum, blockSum); skips_i8_i8_Truth_false_plain && i8.Any(i8.Equal(best, floor)) {
+				sum = i8.Add(sum, blockSum)
+				if skips_i8_i8_Truth_false_plain && i8.Any(i8.Equal(best, floor)) {
 					i8.Leave()
 					return false
 				}
@@ -2399,7 +2406,8 @@ func along_i8_i8_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -2576,7 +2584,8 @@ func whole_i8_i8_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *ker
 				}(best, x, winner, row)
 				columnSum = i8.Add(columnSum, x)
 			}
-			if sum = i8.Add(sum, columnSum); skips_i8_i8_Truth_false_plain || indexed_i8_i8_Truth_false_plain && class_i8_i8_Truth_false_plain == kernel.Float {
+			sum = i8.Add(sum, columnSum)
+			if skips_i8_i8_Truth_false_plain || indexed_i8_i8_Truth_false_plain && class_i8_i8_Truth_false_plain == kernel.Float {
 				empty = i8.Either(empty, i8.Equal(best, floor))
 			}
 			if !indexed_i8_i8_Truth_false_plain {
@@ -2940,7 +2949,8 @@ func across_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ker
 					own := i8.Prefix(left)
 					found, best, blockSum = i8.Select(own, found, old), i8.Keep(own, best), i8.Keep(own, blockSum)
 				}
-				if sum = i8.Add(sum, blockSum); skips_i8_i8_Truth_true_plain && i8.Any(i8.Equal(best, floor)) {
+				sum = i8.Add(sum, blockSum)
+				if skips_i8_i8_Truth_true_plain && i8.Any(i8.Equal(best, floor)) {
 					i8.Leave()
 					return false
 				}
@@ -3265,7 +3275,8 @@ func along_i8_i8_Truth_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *kern
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -3442,7 +3453,8 @@ func whole_i8_i8_Truth_true_plain(t *kernel.Tile, out kernel.Results, rule *kern
 				}(best, x, winner, row)
 				columnSum = i8.Add(columnSum, x)
 			}
-			if sum = i8.Add(sum, columnSum); skips_i8_i8_Truth_true_plain || indexed_i8_i8_Truth_true_plain && class_i8_i8_Truth_true_plain == kernel.Float {
+			sum = i8.Add(sum, columnSum)
+			if skips_i8_i8_Truth_true_plain || indexed_i8_i8_Truth_true_plain && class_i8_i8_Truth_true_plain == kernel.Float {
 				empty = i8.Either(empty, i8.Equal(best, floor))
 			}
 			if !indexed_i8_i8_Truth_true_plain {
@@ -3806,7 +3818,8 @@ func across_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					own := i16.Prefix(left)
 					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
 				}
-				if sum = i16.Add(sum, blockSum); skips_i16_i16_Integer_false_plain && i16.Any(i16.Equal(best, floor)) {
+				sum = i16.Add(sum, blockSum)
+				if skips_i16_i16_Integer_false_plain && i16.Any(i16.Equal(best, floor)) {
 					i16.Leave()
 					return false
 				}
@@ -4131,7 +4144,8 @@ func along_i16_i16_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -4308,7 +4322,8 @@ func whole_i16_i16_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule 
 				}(best, x, winner, row)
 				columnSum = i16.Add(columnSum, x)
 			}
-			if sum = i16.Add(sum, columnSum); skips_i16_i16_Integer_false_plain || indexed_i16_i16_Integer_false_plain && class_i16_i16_Integer_false_plain == kernel.Float {
+			sum = i16.Add(sum, columnSum)
+			if skips_i16_i16_Integer_false_plain || indexed_i16_i16_Integer_false_plain && class_i16_i16_Integer_false_plain == kernel.Float {
 				empty = i16.Either(empty, i16.Equal(best, floor))
 			}
 			if !indexed_i16_i16_Integer_false_plain {
@@ -4672,7 +4687,8 @@ func across_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i16.Prefix(left)
 					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
 				}
-				if sum = i16.Add(sum, blockSum); skips_i16_i16_Integer_true_plain && i16.Any(i16.Equal(best, floor)) {
+				sum = i16.Add(sum, blockSum)
+				if skips_i16_i16_Integer_true_plain && i16.Any(i16.Equal(best, floor)) {
 					i16.Leave()
 					return false
 				}
@@ -4997,7 +5013,8 @@ func along_i16_i16_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -5174,7 +5191,8 @@ func whole_i16_i16_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = i16.Add(columnSum, x)
 			}
-			if sum = i16.Add(sum, columnSum); skips_i16_i16_Integer_true_plain || indexed_i16_i16_Integer_true_plain && class_i16_i16_Integer_true_plain == kernel.Float {
+			sum = i16.Add(sum, columnSum)
+			if skips_i16_i16_Integer_true_plain || indexed_i16_i16_Integer_true_plain && class_i16_i16_Integer_true_plain == kernel.Float {
 				empty = i16.Either(empty, i16.Equal(best, floor))
 			}
 			if !indexed_i16_i16_Integer_true_plain {
@@ -5538,7 +5556,8 @@ func across_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i16.Prefix(left)
 					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
 				}
-				if sum = i16.Add(sum, blockSum); skips_i16_i16_Float_false_plain && i16.Any(i16.Equal(best, floor)) {
+				sum = i16.Add(sum, blockSum)
+				if skips_i16_i16_Float_false_plain && i16.Any(i16.Equal(best, floor)) {
 					i16.Leave()
 					return false
 				}
@@ -5863,7 +5882,8 @@ func along_i16_i16_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -6040,7 +6060,8 @@ func whole_i16_i16_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = i16.Add(columnSum, x)
 			}
-			if sum = i16.Add(sum, columnSum); skips_i16_i16_Float_false_plain || indexed_i16_i16_Float_false_plain && class_i16_i16_Float_false_plain == kernel.Float {
+			sum = i16.Add(sum, columnSum)
+			if skips_i16_i16_Float_false_plain || indexed_i16_i16_Float_false_plain && class_i16_i16_Float_false_plain == kernel.Float {
 				empty = i16.Either(empty, i16.Equal(best, floor))
 			}
 			if !indexed_i16_i16_Float_false_plain {
@@ -6404,7 +6425,8 @@ func across_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i16.Prefix(left)
 					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
 				}
-				if sum = i16.Add(sum, blockSum); skips_i16_i16_Float_true_plain && i16.Any(i16.Equal(best, floor)) {
+				sum = i16.Add(sum, blockSum)
+				if skips_i16_i16_Float_true_plain && i16.Any(i16.Equal(best, floor)) {
 					i16.Leave()
 					return false
 				}
@@ -6729,7 +6751,8 @@ func along_i16_i16_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -6906,7 +6929,8 @@ func whole_i16_i16_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 				}(best, x, winner, row)
 				columnSum = i16.Add(columnSum, x)
 			}
-			if sum = i16.Add(sum, columnSum); skips_i16_i16_Float_true_plain || indexed_i16_i16_Float_true_plain && class_i16_i16_Float_true_plain == kernel.Float {
+			sum = i16.Add(sum, columnSum)
+			if skips_i16_i16_Float_true_plain || indexed_i16_i16_Float_true_plain && class_i16_i16_Float_true_plain == kernel.Float {
 				empty = i16.Either(empty, i16.Equal(best, floor))
 			}
 			if !indexed_i16_i16_Float_true_plain {
@@ -7270,7 +7294,8 @@ func across_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
 				}
-				if sum = i32.Add(sum, blockSum); skips_i32_i32_Integer_false_plain && i32.Any(i32.Equal(best, floor)) {
+				sum = i32.Add(sum, blockSum)
+				if skips_i32_i32_Integer_false_plain && i32.Any(i32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -7595,7 +7620,8 @@ func along_i32_i32_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -7772,7 +7798,8 @@ func whole_i32_i32_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule 
 				}(best, x, winner, row)
 				columnSum = i32.Add(columnSum, x)
 			}
-			if sum = i32.Add(sum, columnSum); skips_i32_i32_Integer_false_plain || indexed_i32_i32_Integer_false_plain && class_i32_i32_Integer_false_plain == kernel.Float {
+			sum = i32.Add(sum, columnSum)
+			if skips_i32_i32_Integer_false_plain || indexed_i32_i32_Integer_false_plain && class_i32_i32_Integer_false_plain == kernel.Float {
 				empty = i32.Either(empty, i32.Equal(best, floor))
 			}
 			if !indexed_i32_i32_Integer_false_plain {
@@ -8136,7 +8163,8 @@ func across_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
 				}
-				if sum = i32.Add(sum, blockSum); skips_i32_i32_Integer_true_plain && i32.Any(i32.Equal(best, floor)) {
+				sum = i32.Add(sum, blockSum)
+				if skips_i32_i32_Integer_true_plain && i32.Any(i32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -8461,7 +8489,8 @@ func along_i32_i32_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -8638,7 +8667,8 @@ func whole_i32_i32_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = i32.Add(columnSum, x)
 			}
-			if sum = i32.Add(sum, columnSum); skips_i32_i32_Integer_true_plain || indexed_i32_i32_Integer_true_plain && class_i32_i32_Integer_true_plain == kernel.Float {
+			sum = i32.Add(sum, columnSum)
+			if skips_i32_i32_Integer_true_plain || indexed_i32_i32_Integer_true_plain && class_i32_i32_Integer_true_plain == kernel.Float {
 				empty = i32.Either(empty, i32.Equal(best, floor))
 			}
 			if !indexed_i32_i32_Integer_true_plain {
@@ -9002,7 +9032,8 @@ func across_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
 				}
-				if sum = i32.Add(sum, blockSum); skips_i32_i32_Float_false_plain && i32.Any(i32.Equal(best, floor)) {
+				sum = i32.Add(sum, blockSum)
+				if skips_i32_i32_Float_false_plain && i32.Any(i32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -9327,7 +9358,8 @@ func along_i32_i32_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -9504,7 +9536,8 @@ func whole_i32_i32_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = i32.Add(columnSum, x)
 			}
-			if sum = i32.Add(sum, columnSum); skips_i32_i32_Float_false_plain || indexed_i32_i32_Float_false_plain && class_i32_i32_Float_false_plain == kernel.Float {
+			sum = i32.Add(sum, columnSum)
+			if skips_i32_i32_Float_false_plain || indexed_i32_i32_Float_false_plain && class_i32_i32_Float_false_plain == kernel.Float {
 				empty = i32.Either(empty, i32.Equal(best, floor))
 			}
 			if !indexed_i32_i32_Float_false_plain {
@@ -9868,7 +9901,8 @@ func across_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
 				}
-				if sum = i32.Add(sum, blockSum); skips_i32_i32_Float_true_plain && i32.Any(i32.Equal(best, floor)) {
+				sum = i32.Add(sum, blockSum)
+				if skips_i32_i32_Float_true_plain && i32.Any(i32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -10193,7 +10227,8 @@ func along_i32_i32_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -10370,7 +10405,8 @@ func whole_i32_i32_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 				}(best, x, winner, row)
 				columnSum = i32.Add(columnSum, x)
 			}
-			if sum = i32.Add(sum, columnSum); skips_i32_i32_Float_true_plain || indexed_i32_i32_Float_true_plain && class_i32_i32_Float_true_plain == kernel.Float {
+			sum = i32.Add(sum, columnSum)
+			if skips_i32_i32_Float_true_plain || indexed_i32_i32_Float_true_plain && class_i32_i32_Float_true_plain == kernel.Float {
 				empty = i32.Either(empty, i32.Equal(best, floor))
 			}
 			if !indexed_i32_i32_Float_true_plain {
@@ -10734,7 +10770,8 @@ func across_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
 				}
-				if sum = i64.Add(sum, blockSum); skips_i64_i64_Integer_false_plain && i64.Any(i64.Equal(best, floor)) {
+				sum = i64.Add(sum, blockSum)
+				if skips_i64_i64_Integer_false_plain && i64.Any(i64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -11059,7 +11096,8 @@ func along_i64_i64_Integer_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -11236,7 +11274,8 @@ func whole_i64_i64_Integer_false_plain(t *kernel.Tile, out kernel.Results, rule 
 				}(best, x, winner, row)
 				columnSum = i64.Add(columnSum, x)
 			}
-			if sum = i64.Add(sum, columnSum); skips_i64_i64_Integer_false_plain || indexed_i64_i64_Integer_false_plain && class_i64_i64_Integer_false_plain == kernel.Float {
+			sum = i64.Add(sum, columnSum)
+			if skips_i64_i64_Integer_false_plain || indexed_i64_i64_Integer_false_plain && class_i64_i64_Integer_false_plain == kernel.Float {
 				empty = i64.Either(empty, i64.Equal(best, floor))
 			}
 			if !indexed_i64_i64_Integer_false_plain {
@@ -11600,7 +11639,8 @@ func across_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
 				}
-				if sum = i64.Add(sum, blockSum); skips_i64_i64_Integer_true_plain && i64.Any(i64.Equal(best, floor)) {
+				sum = i64.Add(sum, blockSum)
+				if skips_i64_i64_Integer_true_plain && i64.Any(i64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -11925,7 +11965,8 @@ func along_i64_i64_Integer_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -12102,7 +12143,8 @@ func whole_i64_i64_Integer_true_plain(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = i64.Add(columnSum, x)
 			}
-			if sum = i64.Add(sum, columnSum); skips_i64_i64_Integer_true_plain || indexed_i64_i64_Integer_true_plain && class_i64_i64_Integer_true_plain == kernel.Float {
+			sum = i64.Add(sum, columnSum)
+			if skips_i64_i64_Integer_true_plain || indexed_i64_i64_Integer_true_plain && class_i64_i64_Integer_true_plain == kernel.Float {
 				empty = i64.Either(empty, i64.Equal(best, floor))
 			}
 			if !indexed_i64_i64_Integer_true_plain {
@@ -12466,7 +12508,8 @@ func across_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
 				}
-				if sum = i64.Add(sum, blockSum); skips_i64_i64_Float_false_plain && i64.Any(i64.Equal(best, floor)) {
+				sum = i64.Add(sum, blockSum)
+				if skips_i64_i64_Float_false_plain && i64.Any(i64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -12791,7 +12834,8 @@ func along_i64_i64_Float_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -12968,7 +13012,8 @@ func whole_i64_i64_Float_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = i64.Add(columnSum, x)
 			}
-			if sum = i64.Add(sum, columnSum); skips_i64_i64_Float_false_plain || indexed_i64_i64_Float_false_plain && class_i64_i64_Float_false_plain == kernel.Float {
+			sum = i64.Add(sum, columnSum)
+			if skips_i64_i64_Float_false_plain || indexed_i64_i64_Float_false_plain && class_i64_i64_Float_false_plain == kernel.Float {
 				empty = i64.Either(empty, i64.Equal(best, floor))
 			}
 			if !indexed_i64_i64_Float_false_plain {
@@ -13332,7 +13377,8 @@ func across_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
 				}
-				if sum = i64.Add(sum, blockSum); skips_i64_i64_Float_true_plain && i64.Any(i64.Equal(best, floor)) {
+				sum = i64.Add(sum, blockSum)
+				if skips_i64_i64_Float_true_plain && i64.Any(i64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -13657,7 +13703,8 @@ func along_i64_i64_Float_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *ke
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -13834,7 +13881,8 @@ func whole_i64_i64_Float_true_plain(t *kernel.Tile, out kernel.Results, rule *ke
 				}(best, x, winner, row)
 				columnSum = i64.Add(columnSum, x)
 			}
-			if sum = i64.Add(sum, columnSum); skips_i64_i64_Float_true_plain || indexed_i64_i64_Float_true_plain && class_i64_i64_Float_true_plain == kernel.Float {
+			sum = i64.Add(sum, columnSum)
+			if skips_i64_i64_Float_true_plain || indexed_i64_i64_Float_true_plain && class_i64_i64_Float_true_plain == kernel.Float {
 				empty = i64.Either(empty, i64.Equal(best, floor))
 			}
 			if !indexed_i64_i64_Float_true_plain {
@@ -14198,7 +14246,8 @@ func across_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i16.Prefix(left)
 					found, best, blockSum = i16.Select(own, found, old), i16.Keep(own, best), i16.Keep(own, blockSum)
 				}
-				if sum = i16.Add(sum, blockSum); skips_i16_i16_Truth_false_plain && i16.Any(i16.Equal(best, floor)) {
+				sum = i16.Add(sum, blockSum)
+				if skips_i16_i16_Truth_false_plain && i16.Any(i16.Equal(best, floor)) {
 					i16.Leave()
 					return false
 				}
@@ -14523,7 +14572,8 @@ func along_i16_i16_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -14700,7 +14750,8 @@ func whole_i16_i16_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = i16.Add(columnSum, x)
 			}
-			if sum = i16.Add(sum, columnSum); skips_i16_i16_Truth_false_plain || indexed_i16_i16_Truth_false_plain && class_i16_i16_Truth_false_plain == kernel.Float {
+			sum = i16.Add(sum, columnSum)
+			if skips_i16_i16_Truth_false_plain || indexed_i16_i16_Truth_false_plain && class_i16_i16_Truth_false_plain == kernel.Float {
 				empty = i16.Either(empty, i16.Equal(best, floor))
 			}
 			if !indexed_i16_i16_Truth_false_plain {
@@ -15064,7 +15115,8 @@ func across_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), i32.Keep(own, best), i32.Keep(own, blockSum)
 				}
-				if sum = i32.Add(sum, blockSum); skips_i32_i32_Truth_false_plain && i32.Any(i32.Equal(best, floor)) {
+				sum = i32.Add(sum, blockSum)
+				if skips_i32_i32_Truth_false_plain && i32.Any(i32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -15389,7 +15441,8 @@ func along_i32_i32_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -15566,7 +15619,8 @@ func whole_i32_i32_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = i32.Add(columnSum, x)
 			}
-			if sum = i32.Add(sum, columnSum); skips_i32_i32_Truth_false_plain || indexed_i32_i32_Truth_false_plain && class_i32_i32_Truth_false_plain == kernel.Float {
+			sum = i32.Add(sum, columnSum)
+			if skips_i32_i32_Truth_false_plain || indexed_i32_i32_Truth_false_plain && class_i32_i32_Truth_false_plain == kernel.Float {
 				empty = i32.Either(empty, i32.Equal(best, floor))
 			}
 			if !indexed_i32_i32_Truth_false_plain {
@@ -15930,7 +15984,8 @@ func across_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), i64.Keep(own, best), i64.Keep(own, blockSum)
 				}
-				if sum = i64.Add(sum, blockSum); skips_i64_i64_Truth_false_plain && i64.Any(i64.Equal(best, floor)) {
+				sum = i64.Add(sum, blockSum)
+				if skips_i64_i64_Truth_false_plain && i64.Any(i64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -16255,7 +16310,8 @@ func along_i64_i64_Truth_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -16432,7 +16488,8 @@ func whole_i64_i64_Truth_false_plain(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = i64.Add(columnSum, x)
 			}
-			if sum = i64.Add(sum, columnSum); skips_i64_i64_Truth_false_plain || indexed_i64_i64_Truth_false_plain && class_i64_i64_Truth_false_plain == kernel.Float {
+			sum = i64.Add(sum, columnSum)
+			if skips_i64_i64_Truth_false_plain || indexed_i64_i64_Truth_false_plain && class_i64_i64_Truth_false_plain == kernel.Float {
 				empty = i64.Either(empty, i64.Equal(best, floor))
 			}
 			if !indexed_i64_i64_Truth_false_plain {
@@ -16796,7 +16853,8 @@ func across_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), f32.Keep(own, best), f32.Keep(own, blockSum)
 				}
-				if sum = f32.Add(sum, blockSum); skips_i32_f32_Native_false_plain && f32.Any(f32.Equal(best, floor)) {
+				sum = f32.Add(sum, blockSum)
+				if skips_i32_f32_Native_false_plain && f32.Any(f32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -17121,7 +17179,8 @@ func along_i32_f32_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -17298,7 +17357,8 @@ func whole_i32_f32_Native_false_plain(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = f32.Add(columnSum, x)
 			}
-			if sum = f32.Add(sum, columnSum); skips_i32_f32_Native_false_plain || indexed_i32_f32_Native_false_plain && class_i32_f32_Native_false_plain == kernel.Float {
+			sum = f32.Add(sum, columnSum)
+			if skips_i32_f32_Native_false_plain || indexed_i32_f32_Native_false_plain && class_i32_f32_Native_false_plain == kernel.Float {
 				empty = f32.Either(empty, f32.Equal(best, floor))
 			}
 			if !indexed_i32_f32_Native_false_plain {
@@ -17662,7 +17722,8 @@ func across_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), f32.Keep(own, best), f32.Keep(own, blockSum)
 				}
-				if sum = f32.Add(sum, blockSum); skips_i32_f32_Native_true_plain && f32.Any(f32.Equal(best, floor)) {
+				sum = f32.Add(sum, blockSum)
+				if skips_i32_f32_Native_true_plain && f32.Any(f32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -17987,7 +18048,8 @@ func along_i32_f32_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -18164,7 +18226,8 @@ func whole_i32_f32_Native_true_plain(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = f32.Add(columnSum, x)
 			}
-			if sum = f32.Add(sum, columnSum); skips_i32_f32_Native_true_plain || indexed_i32_f32_Native_true_plain && class_i32_f32_Native_true_plain == kernel.Float {
+			sum = f32.Add(sum, columnSum)
+			if skips_i32_f32_Native_true_plain || indexed_i32_f32_Native_true_plain && class_i32_f32_Native_true_plain == kernel.Float {
 				empty = f32.Either(empty, f32.Equal(best, floor))
 			}
 			if !indexed_i32_f32_Native_true_plain {
@@ -18528,7 +18591,8 @@ func across_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extreme
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), f32.Keep(own, best), f32.Keep(own, blockSum)
 				}
-				if sum = f32.Add(sum, blockSum); skips_i32_f32_NativeSkipping_false_plain && f32.Any(f32.Equal(best, floor)) {
+				sum = f32.Add(sum, blockSum)
+				if skips_i32_f32_NativeSkipping_false_plain && f32.Any(f32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -18853,7 +18917,8 @@ func along_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extremes
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -19030,7 +19095,8 @@ func whole_i32_f32_NativeSkipping_false_plain(t *kernel.Tile, out kernel.Results
 				}(best, x, winner, row)
 				columnSum = f32.Add(columnSum, x)
 			}
-			if sum = f32.Add(sum, columnSum); skips_i32_f32_NativeSkipping_false_plain || indexed_i32_f32_NativeSkipping_false_plain && class_i32_f32_NativeSkipping_false_plain == kernel.Float {
+			sum = f32.Add(sum, columnSum)
+			if skips_i32_f32_NativeSkipping_false_plain || indexed_i32_f32_NativeSkipping_false_plain && class_i32_f32_NativeSkipping_false_plain == kernel.Float {
 				empty = f32.Either(empty, f32.Equal(best, floor))
 			}
 			if !indexed_i32_f32_NativeSkipping_false_plain {
@@ -19394,7 +19460,8 @@ func across_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes
 					own := i32.Prefix(left)
 					found, best, blockSum = i32.Select(own, found, old), f32.Keep(own, best), f32.Keep(own, blockSum)
 				}
-				if sum = f32.Add(sum, blockSum); skips_i32_f32_NativeSkipping_true_plain && f32.Any(f32.Equal(best, floor)) {
+				sum = f32.Add(sum, blockSum)
+				if skips_i32_f32_NativeSkipping_true_plain && f32.Any(f32.Equal(best, floor)) {
 					i32.Leave()
 					return false
 				}
@@ -19719,7 +19786,8 @@ func along_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes,
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -19896,7 +19964,8 @@ func whole_i32_f32_NativeSkipping_true_plain(t *kernel.Tile, out kernel.Results,
 				}(best, x, winner, row)
 				columnSum = f32.Add(columnSum, x)
 			}
-			if sum = f32.Add(sum, columnSum); skips_i32_f32_NativeSkipping_true_plain || indexed_i32_f32_NativeSkipping_true_plain && class_i32_f32_NativeSkipping_true_plain == kernel.Float {
+			sum = f32.Add(sum, columnSum)
+			if skips_i32_f32_NativeSkipping_true_plain || indexed_i32_f32_NativeSkipping_true_plain && class_i32_f32_NativeSkipping_true_plain == kernel.Float {
 				empty = f32.Either(empty, f32.Equal(best, floor))
 			}
 			if !indexed_i32_f32_NativeSkipping_true_plain {
@@ -20260,7 +20329,8 @@ func across_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule 
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), f64.Keep(own, best), f64.Keep(own, blockSum)
 				}
-				if sum = f64.Add(sum, blockSum); skips_i64_f64_Native_false_plain && f64.Any(f64.Equal(best, floor)) {
+				sum = f64.Add(sum, blockSum)
+				if skips_i64_f64_Native_false_plain && f64.Any(f64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -20585,7 +20655,8 @@ func along_i64_f64_Native_false_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -20762,7 +20833,8 @@ func whole_i64_f64_Native_false_plain(t *kernel.Tile, out kernel.Results, rule *
 				}(best, x, winner, row)
 				columnSum = f64.Add(columnSum, x)
 			}
-			if sum = f64.Add(sum, columnSum); skips_i64_f64_Native_false_plain || indexed_i64_f64_Native_false_plain && class_i64_f64_Native_false_plain == kernel.Float {
+			sum = f64.Add(sum, columnSum)
+			if skips_i64_f64_Native_false_plain || indexed_i64_f64_Native_false_plain && class_i64_f64_Native_false_plain == kernel.Float {
 				empty = f64.Either(empty, f64.Equal(best, floor))
 			}
 			if !indexed_i64_f64_Native_false_plain {
@@ -21126,7 +21198,8 @@ func across_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), f64.Keep(own, best), f64.Keep(own, blockSum)
 				}
-				if sum = f64.Add(sum, blockSum); skips_i64_f64_Native_true_plain && f64.Any(f64.Equal(best, floor)) {
+				sum = f64.Add(sum, blockSum)
+				if skips_i64_f64_Native_true_plain && f64.Any(f64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -21451,7 +21524,8 @@ func along_i64_f64_Native_true_plain(t *kernel.Tile, s *kernel.Extremes, rule *k
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -21628,7 +21702,8 @@ func whole_i64_f64_Native_true_plain(t *kernel.Tile, out kernel.Results, rule *k
 				}(best, x, winner, row)
 				columnSum = f64.Add(columnSum, x)
 			}
-			if sum = f64.Add(sum, columnSum); skips_i64_f64_Native_true_plain || indexed_i64_f64_Native_true_plain && class_i64_f64_Native_true_plain == kernel.Float {
+			sum = f64.Add(sum, columnSum)
+			if skips_i64_f64_Native_true_plain || indexed_i64_f64_Native_true_plain && class_i64_f64_Native_true_plain == kernel.Float {
 				empty = f64.Either(empty, f64.Equal(best, floor))
 			}
 			if !indexed_i64_f64_Native_true_plain {
@@ -21992,7 +22067,8 @@ func across_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extreme
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), f64.Keep(own, best), f64.Keep(own, blockSum)
 				}
-				if sum = f64.Add(sum, blockSum); skips_i64_f64_NativeSkipping_false_plain && f64.Any(f64.Equal(best, floor)) {
+				sum = f64.Add(sum, blockSum)
+				if skips_i64_f64_NativeSkipping_false_plain && f64.Any(f64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -22317,7 +22393,8 @@ func along_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, s *kernel.Extremes
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -22494,7 +22571,8 @@ func whole_i64_f64_NativeSkipping_false_plain(t *kernel.Tile, out kernel.Results
 				}(best, x, winner, row)
 				columnSum = f64.Add(columnSum, x)
 			}
-			if sum = f64.Add(sum, columnSum); skips_i64_f64_NativeSkipping_false_plain || indexed_i64_f64_NativeSkipping_false_plain && class_i64_f64_NativeSkipping_false_plain == kernel.Float {
+			sum = f64.Add(sum, columnSum)
+			if skips_i64_f64_NativeSkipping_false_plain || indexed_i64_f64_NativeSkipping_false_plain && class_i64_f64_NativeSkipping_false_plain == kernel.Float {
 				empty = f64.Either(empty, f64.Equal(best, floor))
 			}
 			if !indexed_i64_f64_NativeSkipping_false_plain {
@@ -22858,7 +22936,8 @@ func across_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes
 					own := i64.Prefix(left)
 					found, best, blockSum = i64.Select(own, found, old), f64.Keep(own, best), f64.Keep(own, blockSum)
 				}
-				if sum = f64.Add(sum, blockSum); skips_i64_f64_NativeSkipping_true_plain && f64.Any(f64.Equal(best, floor)) {
+				sum = f64.Add(sum, blockSum)
+				if skips_i64_f64_NativeSkipping_true_plain && f64.Any(f64.Equal(best, floor)) {
 					i64.Leave()
 					return false
 				}
@@ -23183,7 +23262,8 @@ func along_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, s *kernel.Extremes,
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}
@@ -23360,7 +23440,8 @@ func whole_i64_f64_NativeSkipping_true_plain(t *kernel.Tile, out kernel.Results,
 				}(best, x, winner, row)
 				columnSum = f64.Add(columnSum, x)
 			}
-			if sum = f64.Add(sum, columnSum); skips_i64_f64_NativeSkipping_true_plain || indexed_i64_f64_NativeSkipping_true_plain && class_i64_f64_NativeSkipping_true_plain == kernel.Float {
+			sum = f64.Add(sum, columnSum)
+			if skips_i64_f64_NativeSkipping_true_plain || indexed_i64_f64_NativeSkipping_true_plain && class_i64_f64_NativeSkipping_true_plain == kernel.Float {
 				empty = f64.Either(empty, f64.Equal(best, floor))
 			}
 			if !indexed_i64_f64_NativeSkipping_true_plain {

@@ -75,7 +75,8 @@ func finish_f32_NoGaps_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f32_NoGaps_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -118,7 +119,8 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_NoGaps_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_neon != f32.Type {
@@ -138,7 +140,8 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f32.Load(p).ConvertLo2ToFloat64()
-										if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_f32_NoGaps_neon == kernel.Masked {
 											present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 										}
 										if element_f32_NoGaps_neon != f32.Type {
@@ -181,7 +184,8 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_NoGaps_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_NoGaps_neon != f32.Type {
@@ -202,7 +206,8 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_NoGaps_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_NoGaps_neon != f32.Type {
@@ -223,7 +228,8 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_NoGaps_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_NoGaps_neon != f32.Type {
@@ -244,7 +250,8 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_NoGaps_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_NoGaps_neon != f32.Type {
@@ -265,7 +272,8 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_NoGaps_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_NoGaps_neon != f32.Type {
@@ -286,7 +294,8 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_NoGaps_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_NoGaps_neon != f32.Type {
@@ -307,7 +316,8 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_NoGaps_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_NoGaps_neon != f32.Type {
@@ -328,7 +338,8 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_NoGaps_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_NoGaps_neon != f32.Type {
@@ -352,7 +363,8 @@ func across_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_NoGaps_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_NoGaps_neon != f32.Type {
@@ -418,7 +430,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					for column := 0; gaps_f32_NoGaps_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.Load(p).ConvertLo2ToFloat64()
-							if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f32_NoGaps_neon == kernel.Masked {
 								present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 							}
 							if element_f32_NoGaps_neon != f32.Type {
@@ -434,7 +447,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.Load(p).ConvertLo2ToFloat64()
-						if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f32_NoGaps_neon == kernel.Masked {
 							present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_NoGaps_neon != f32.Type {
@@ -452,7 +466,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_NoGaps_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_NoGaps_neon != f32.Type {
@@ -470,7 +485,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f32_NoGaps_neon, 1)*step_f32_NoGaps_neon, min(vectors, block_f32_NoGaps_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_f32_NoGaps_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_f32_NoGaps_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f32_NoGaps_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -497,7 +513,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_NoGaps_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_neon != f32.Type {
@@ -518,7 +535,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_NoGaps_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_neon != f32.Type {
@@ -539,7 +557,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_NoGaps_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_neon != f32.Type {
@@ -560,7 +579,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_NoGaps_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_neon != f32.Type {
@@ -581,7 +601,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_NoGaps_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_neon != f32.Type {
@@ -602,7 +623,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_NoGaps_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_neon != f32.Type {
@@ -623,7 +645,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_NoGaps_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_neon != f32.Type {
@@ -644,7 +667,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_NoGaps_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_neon != f32.Type {
@@ -662,7 +686,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_f32_NoGaps_neon {
+				count = count.Add(c)
+				if precise_f32_NoGaps_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -672,7 +697,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f32.Load(p).ConvertLo2ToFloat64()
-					if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_f32_NoGaps_neon == kernel.Masked {
 						present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 					}
 					if element_f32_NoGaps_neon != f32.Type {
@@ -692,7 +718,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.Load(p).ConvertLo2ToFloat64()
-						if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f32_NoGaps_neon == kernel.Masked {
 							present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_NoGaps_neon != f32.Type {
@@ -723,7 +750,8 @@ func along_f32_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_f32_NoGaps_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_f32_NoGaps_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -749,7 +777,8 @@ func whole_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.Load(p).ConvertLo2ToFloat64()
-						if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f32_NoGaps_neon == kernel.Masked {
 							present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_NoGaps_neon != f32.Type {
@@ -768,7 +797,8 @@ func whole_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.Load(p).ConvertLo2ToFloat64()
-							if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f32_NoGaps_neon == kernel.Masked {
 								present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 							}
 							if element_f32_NoGaps_neon != f32.Type {
@@ -798,7 +828,8 @@ func whole_f32_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_NoGaps_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_NoGaps_neon != f32.Type {
@@ -896,7 +927,8 @@ func finish_f32_SkipNaN_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f32_SkipNaN_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -939,7 +971,8 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_SkipNaN_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_neon != f32.Type {
@@ -959,7 +992,8 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f32.Load(p).ConvertLo2ToFloat64()
-										if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_f32_SkipNaN_neon == kernel.Masked {
 											present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 										}
 										if element_f32_SkipNaN_neon != f32.Type {
@@ -1002,7 +1036,8 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_SkipNaN_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_SkipNaN_neon != f32.Type {
@@ -1023,7 +1058,8 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_SkipNaN_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_SkipNaN_neon != f32.Type {
@@ -1044,7 +1080,8 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_SkipNaN_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_SkipNaN_neon != f32.Type {
@@ -1065,7 +1102,8 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_SkipNaN_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_SkipNaN_neon != f32.Type {
@@ -1086,7 +1124,8 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_SkipNaN_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_SkipNaN_neon != f32.Type {
@@ -1107,7 +1146,8 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_SkipNaN_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_SkipNaN_neon != f32.Type {
@@ -1128,7 +1168,8 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_SkipNaN_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_SkipNaN_neon != f32.Type {
@@ -1149,7 +1190,8 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_SkipNaN_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_SkipNaN_neon != f32.Type {
@@ -1173,7 +1215,8 @@ func across_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_SkipNaN_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_SkipNaN_neon != f32.Type {
@@ -1239,7 +1282,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					for column := 0; gaps_f32_SkipNaN_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.Load(p).ConvertLo2ToFloat64()
-							if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f32_SkipNaN_neon == kernel.Masked {
 								present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 							}
 							if element_f32_SkipNaN_neon != f32.Type {
@@ -1255,7 +1299,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.Load(p).ConvertLo2ToFloat64()
-						if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f32_SkipNaN_neon == kernel.Masked {
 							present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_SkipNaN_neon != f32.Type {
@@ -1273,7 +1318,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_SkipNaN_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_SkipNaN_neon != f32.Type {
@@ -1291,7 +1337,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f32_SkipNaN_neon, 1)*step_f32_SkipNaN_neon, min(vectors, block_f32_SkipNaN_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_f32_SkipNaN_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_f32_SkipNaN_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f32_SkipNaN_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -1318,7 +1365,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_SkipNaN_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_neon != f32.Type {
@@ -1339,7 +1387,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_SkipNaN_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_neon != f32.Type {
@@ -1360,7 +1409,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_SkipNaN_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_neon != f32.Type {
@@ -1381,7 +1431,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_SkipNaN_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_neon != f32.Type {
@@ -1402,7 +1453,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_SkipNaN_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_neon != f32.Type {
@@ -1423,7 +1475,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_SkipNaN_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_neon != f32.Type {
@@ -1444,7 +1497,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_SkipNaN_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_neon != f32.Type {
@@ -1465,7 +1519,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_SkipNaN_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_neon != f32.Type {
@@ -1483,7 +1538,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_f32_SkipNaN_neon {
+				count = count.Add(c)
+				if precise_f32_SkipNaN_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -1493,7 +1549,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f32.Load(p).ConvertLo2ToFloat64()
-					if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_f32_SkipNaN_neon == kernel.Masked {
 						present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 					}
 					if element_f32_SkipNaN_neon != f32.Type {
@@ -1513,7 +1570,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.Load(p).ConvertLo2ToFloat64()
-						if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f32_SkipNaN_neon == kernel.Masked {
 							present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_SkipNaN_neon != f32.Type {
@@ -1544,7 +1602,8 @@ func along_f32_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_f32_SkipNaN_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_f32_SkipNaN_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -1570,7 +1629,8 @@ func whole_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.Load(p).ConvertLo2ToFloat64()
-						if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f32_SkipNaN_neon == kernel.Masked {
 							present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_SkipNaN_neon != f32.Type {
@@ -1589,7 +1649,8 @@ func whole_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.Load(p).ConvertLo2ToFloat64()
-							if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f32_SkipNaN_neon == kernel.Masked {
 								present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 							}
 							if element_f32_SkipNaN_neon != f32.Type {
@@ -1619,7 +1680,8 @@ func whole_f32_SkipNaN_neon(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_SkipNaN_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_SkipNaN_neon != f32.Type {
@@ -1717,7 +1779,8 @@ func finish_f32_Masked_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f32_Masked_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -1760,7 +1823,8 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_Masked_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_neon != f32.Type {
@@ -1780,7 +1844,8 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f32.Load(p).ConvertLo2ToFloat64()
-										if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_f32_Masked_neon == kernel.Masked {
 											present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 										}
 										if element_f32_Masked_neon != f32.Type {
@@ -1823,7 +1888,8 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_Masked_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_Masked_neon != f32.Type {
@@ -1844,7 +1910,8 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_Masked_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_Masked_neon != f32.Type {
@@ -1865,7 +1932,8 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_Masked_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_Masked_neon != f32.Type {
@@ -1886,7 +1954,8 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_Masked_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_Masked_neon != f32.Type {
@@ -1907,7 +1976,8 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_Masked_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_Masked_neon != f32.Type {
@@ -1928,7 +1998,8 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_Masked_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_Masked_neon != f32.Type {
@@ -1949,7 +2020,8 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_Masked_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_Masked_neon != f32.Type {
@@ -1970,7 +2042,8 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_Masked_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_Masked_neon != f32.Type {
@@ -1994,7 +2067,8 @@ func across_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_Masked_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_Masked_neon != f32.Type {
@@ -2060,7 +2134,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					for column := 0; gaps_f32_Masked_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.Load(p).ConvertLo2ToFloat64()
-							if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f32_Masked_neon == kernel.Masked {
 								present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 							}
 							if element_f32_Masked_neon != f32.Type {
@@ -2076,7 +2151,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.Load(p).ConvertLo2ToFloat64()
-						if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f32_Masked_neon == kernel.Masked {
 							present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_Masked_neon != f32.Type {
@@ -2094,7 +2170,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.Load(p).ConvertLo2ToFloat64()
-									if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f32_Masked_neon == kernel.Masked {
 										present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 									}
 									if element_f32_Masked_neon != f32.Type {
@@ -2112,7 +2189,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f32_Masked_neon, 1)*step_f32_Masked_neon, min(vectors, block_f32_Masked_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_f32_Masked_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_f32_Masked_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f32_Masked_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -2139,7 +2217,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_Masked_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_neon != f32.Type {
@@ -2160,7 +2239,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_Masked_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_neon != f32.Type {
@@ -2181,7 +2261,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_Masked_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_neon != f32.Type {
@@ -2202,7 +2283,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_Masked_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_neon != f32.Type {
@@ -2223,7 +2305,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_Masked_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_neon != f32.Type {
@@ -2244,7 +2327,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_Masked_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_neon != f32.Type {
@@ -2265,7 +2349,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_Masked_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_neon != f32.Type {
@@ -2286,7 +2371,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_Masked_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_neon != f32.Type {
@@ -2304,7 +2390,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_f32_Masked_neon {
+				count = count.Add(c)
+				if precise_f32_Masked_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -2314,7 +2401,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f32.Load(p).ConvertLo2ToFloat64()
-					if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_f32_Masked_neon == kernel.Masked {
 						present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 					}
 					if element_f32_Masked_neon != f32.Type {
@@ -2334,7 +2422,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.Load(p).ConvertLo2ToFloat64()
-						if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f32_Masked_neon == kernel.Masked {
 							present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_Masked_neon != f32.Type {
@@ -2365,7 +2454,8 @@ func along_f32_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_f32_Masked_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_f32_Masked_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -2391,7 +2481,8 @@ func whole_f32_Masked_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.Load(p).ConvertLo2ToFloat64()
-						if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f32_Masked_neon == kernel.Masked {
 							present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 						}
 						if element_f32_Masked_neon != f32.Type {
@@ -2410,7 +2501,8 @@ func whole_f32_Masked_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.Load(p).ConvertLo2ToFloat64()
-							if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f32_Masked_neon == kernel.Masked {
 								present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 							}
 							if element_f32_Masked_neon != f32.Type {
@@ -2440,7 +2532,8 @@ func whole_f32_Masked_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.Load(p).ConvertLo2ToFloat64()
-								if present = x.Equal(x); gaps_f32_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f32_Masked_neon == kernel.Masked {
 									present = f32.Load(unsafe.Add(p, keep)).ConvertLo2ToFloat64().Greater(f64.Zero())
 								}
 								if element_f32_Masked_neon != f32.Type {
@@ -2538,7 +2631,8 @@ func finish_f64_NoGaps_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_NoGaps_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -2581,7 +2675,8 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_neon != f64.Type {
@@ -2601,7 +2696,8 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_f64_NoGaps_neon == kernel.Masked {
 											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_NoGaps_neon != f64.Type {
@@ -2644,7 +2740,8 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_NoGaps_neon != f64.Type {
@@ -2665,7 +2762,8 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_NoGaps_neon != f64.Type {
@@ -2686,7 +2784,8 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_NoGaps_neon != f64.Type {
@@ -2707,7 +2806,8 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_NoGaps_neon != f64.Type {
@@ -2728,7 +2828,8 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_NoGaps_neon != f64.Type {
@@ -2749,7 +2850,8 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_NoGaps_neon != f64.Type {
@@ -2770,7 +2872,8 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_NoGaps_neon != f64.Type {
@@ -2791,7 +2894,8 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_NoGaps_neon != f64.Type {
@@ -2815,7 +2919,8 @@ func across_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_NoGaps_neon != f64.Type {
@@ -2881,7 +2986,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					for column := 0; gaps_f64_NoGaps_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_NoGaps_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_NoGaps_neon != f64.Type {
@@ -2897,7 +3003,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_NoGaps_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_NoGaps_neon != f64.Type {
@@ -2915,7 +3022,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_NoGaps_neon != f64.Type {
@@ -2933,7 +3041,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_NoGaps_neon, 1)*step_f64_NoGaps_neon, min(vectors, block_f64_NoGaps_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_f64_NoGaps_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_f64_NoGaps_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_NoGaps_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -2960,7 +3069,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_neon != f64.Type {
@@ -2981,7 +3091,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_neon != f64.Type {
@@ -3002,7 +3113,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_neon != f64.Type {
@@ -3023,7 +3135,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_neon != f64.Type {
@@ -3044,7 +3157,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_neon != f64.Type {
@@ -3065,7 +3179,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_neon != f64.Type {
@@ -3086,7 +3201,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_neon != f64.Type {
@@ -3107,7 +3223,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_neon != f64.Type {
@@ -3125,7 +3242,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_f64_NoGaps_neon {
+				count = count.Add(c)
+				if precise_f64_NoGaps_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -3135,7 +3253,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_f64_NoGaps_neon == kernel.Masked {
 						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_NoGaps_neon != f64.Type {
@@ -3155,7 +3274,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_NoGaps_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_NoGaps_neon != f64.Type {
@@ -3186,7 +3306,8 @@ func along_f64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_f64_NoGaps_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_f64_NoGaps_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -3212,7 +3333,8 @@ func whole_f64_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_NoGaps_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_NoGaps_neon != f64.Type {
@@ -3231,7 +3353,8 @@ func whole_f64_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_NoGaps_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_NoGaps_neon != f64.Type {
@@ -3261,7 +3384,8 @@ func whole_f64_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_NoGaps_neon != f64.Type {
@@ -3359,7 +3483,8 @@ func finish_f64_SkipNaN_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_SkipNaN_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -3402,7 +3527,8 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_SkipNaN_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_neon != f64.Type {
@@ -3422,7 +3548,8 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_f64_SkipNaN_neon == kernel.Masked {
 											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_SkipNaN_neon != f64.Type {
@@ -3465,7 +3592,8 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_SkipNaN_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_SkipNaN_neon != f64.Type {
@@ -3486,7 +3614,8 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_SkipNaN_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_SkipNaN_neon != f64.Type {
@@ -3507,7 +3636,8 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_SkipNaN_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_SkipNaN_neon != f64.Type {
@@ -3528,7 +3658,8 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_SkipNaN_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_SkipNaN_neon != f64.Type {
@@ -3549,7 +3680,8 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_SkipNaN_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_SkipNaN_neon != f64.Type {
@@ -3570,7 +3702,8 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_SkipNaN_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_SkipNaN_neon != f64.Type {
@@ -3591,7 +3724,8 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_SkipNaN_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_SkipNaN_neon != f64.Type {
@@ -3612,7 +3746,8 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_SkipNaN_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_SkipNaN_neon != f64.Type {
@@ -3636,7 +3771,8 @@ func across_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_SkipNaN_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_SkipNaN_neon != f64.Type {
@@ -3702,7 +3838,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					for column := 0; gaps_f64_SkipNaN_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_SkipNaN_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_SkipNaN_neon != f64.Type {
@@ -3718,7 +3855,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_SkipNaN_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_SkipNaN_neon != f64.Type {
@@ -3736,7 +3874,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_SkipNaN_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_SkipNaN_neon != f64.Type {
@@ -3754,7 +3893,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_SkipNaN_neon, 1)*step_f64_SkipNaN_neon, min(vectors, block_f64_SkipNaN_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_f64_SkipNaN_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_f64_SkipNaN_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_SkipNaN_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -3781,7 +3921,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_SkipNaN_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_neon != f64.Type {
@@ -3802,7 +3943,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_SkipNaN_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_neon != f64.Type {
@@ -3823,7 +3965,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_SkipNaN_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_neon != f64.Type {
@@ -3844,7 +3987,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_SkipNaN_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_neon != f64.Type {
@@ -3865,7 +4009,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_SkipNaN_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_neon != f64.Type {
@@ -3886,7 +4031,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_SkipNaN_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_neon != f64.Type {
@@ -3907,7 +4053,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_SkipNaN_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_neon != f64.Type {
@@ -3928,7 +4075,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_SkipNaN_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_neon != f64.Type {
@@ -3946,7 +4094,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_f64_SkipNaN_neon {
+				count = count.Add(c)
+				if precise_f64_SkipNaN_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -3956,7 +4105,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_f64_SkipNaN_neon == kernel.Masked {
 						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_SkipNaN_neon != f64.Type {
@@ -3976,7 +4126,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_SkipNaN_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_SkipNaN_neon != f64.Type {
@@ -4007,7 +4158,8 @@ func along_f64_SkipNaN_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_f64_SkipNaN_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_f64_SkipNaN_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -4033,7 +4185,8 @@ func whole_f64_SkipNaN_neon(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_SkipNaN_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_SkipNaN_neon != f64.Type {
@@ -4052,7 +4205,8 @@ func whole_f64_SkipNaN_neon(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_SkipNaN_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_SkipNaN_neon != f64.Type {
@@ -4082,7 +4236,8 @@ func whole_f64_SkipNaN_neon(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_SkipNaN_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_SkipNaN_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_SkipNaN_neon != f64.Type {
@@ -4180,7 +4335,8 @@ func finish_f64_Masked_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_Masked_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -4223,7 +4379,8 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_neon != f64.Type {
@@ -4243,7 +4400,8 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_f64_Masked_neon == kernel.Masked {
 											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_Masked_neon != f64.Type {
@@ -4286,7 +4444,8 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Masked_neon != f64.Type {
@@ -4307,7 +4466,8 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Masked_neon != f64.Type {
@@ -4328,7 +4488,8 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Masked_neon != f64.Type {
@@ -4349,7 +4510,8 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Masked_neon != f64.Type {
@@ -4370,7 +4532,8 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Masked_neon != f64.Type {
@@ -4391,7 +4554,8 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Masked_neon != f64.Type {
@@ -4412,7 +4576,8 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Masked_neon != f64.Type {
@@ -4433,7 +4598,8 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Masked_neon != f64.Type {
@@ -4457,7 +4623,8 @@ func across_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Masked_neon != f64.Type {
@@ -4523,7 +4690,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					for column := 0; gaps_f64_Masked_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_Masked_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Masked_neon != f64.Type {
@@ -4539,7 +4707,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Masked_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Masked_neon != f64.Type {
@@ -4557,7 +4726,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Masked_neon != f64.Type {
@@ -4575,7 +4745,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_Masked_neon, 1)*step_f64_Masked_neon, min(vectors, block_f64_Masked_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_f64_Masked_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_f64_Masked_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_Masked_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -4602,7 +4773,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_neon != f64.Type {
@@ -4623,7 +4795,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_neon != f64.Type {
@@ -4644,7 +4817,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_neon != f64.Type {
@@ -4665,7 +4839,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_neon != f64.Type {
@@ -4686,7 +4861,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_neon != f64.Type {
@@ -4707,7 +4883,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_neon != f64.Type {
@@ -4728,7 +4905,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_neon != f64.Type {
@@ -4749,7 +4927,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_neon != f64.Type {
@@ -4767,7 +4946,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_f64_Masked_neon {
+				count = count.Add(c)
+				if precise_f64_Masked_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -4777,7 +4957,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_f64_Masked_neon == kernel.Masked {
 						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_Masked_neon != f64.Type {
@@ -4797,7 +4978,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Masked_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Masked_neon != f64.Type {
@@ -4828,7 +5010,8 @@ func along_f64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pi
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_f64_Masked_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_f64_Masked_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -4854,7 +5037,8 @@ func whole_f64_Masked_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Masked_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Masked_neon != f64.Type {
@@ -4873,7 +5057,8 @@ func whole_f64_Masked_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_Masked_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Masked_neon != f64.Type {
@@ -4903,7 +5088,8 @@ func whole_f64_Masked_neon(t *kernel.Tile, out kernel.Results, how *kernel.Varia
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Masked_neon != f64.Type {
@@ -5001,7 +5187,8 @@ func finish_f64_Int64_MinInt64_NoGaps_neon(s *kernel.Spreads, n int, how *kernel
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_Int64_MinInt64_NoGaps_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -5044,7 +5231,8 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5064,7 +5252,8 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5107,7 +5296,8 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5128,7 +5318,8 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5149,7 +5340,8 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5170,7 +5362,8 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5191,7 +5384,8 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5212,7 +5406,8 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5233,7 +5428,8 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5254,7 +5450,8 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5278,7 +5475,8 @@ func across_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5344,7 +5542,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 					for column := 0; gaps_f64_Int64_MinInt64_NoGaps_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5360,7 +5559,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5378,7 +5578,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5396,7 +5597,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_Int64_MinInt64_NoGaps_neon, 1)*step_f64_Int64_MinInt64_NoGaps_neon, min(vectors, block_f64_Int64_MinInt64_NoGaps_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_Int64_MinInt64_NoGaps_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -5423,7 +5625,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5444,7 +5647,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5465,7 +5669,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5486,7 +5691,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5507,7 +5713,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5528,7 +5735,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5549,7 +5757,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5570,7 +5779,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5588,7 +5798,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_f64_Int64_MinInt64_NoGaps_neon {
+				count = count.Add(c)
+				if precise_f64_Int64_MinInt64_NoGaps_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -5598,7 +5809,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5618,7 +5830,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5649,7 +5862,8 @@ func along_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, piv
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -5675,7 +5889,8 @@ func whole_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, out kernel.Results, ho
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5694,7 +5909,8 @@ func whole_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, out kernel.Results, ho
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5724,7 +5940,8 @@ func whole_f64_Int64_MinInt64_NoGaps_neon(t *kernel.Tile, out kernel.Results, ho
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_neon != f64.Type {
@@ -5822,7 +6039,8 @@ func finish_f64_Int64_MinInt64_Masked_neon(s *kernel.Spreads, n int, how *kernel
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_Int64_MinInt64_Masked_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -5865,7 +6083,8 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -5885,7 +6104,8 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -5928,7 +6148,8 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -5949,7 +6170,8 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -5970,7 +6192,8 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -5991,7 +6214,8 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6012,7 +6236,8 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6033,7 +6258,8 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6054,7 +6280,8 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6075,7 +6302,8 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6099,7 +6327,8 @@ func across_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6165,7 +6394,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 					for column := 0; gaps_f64_Int64_MinInt64_Masked_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6181,7 +6411,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6199,7 +6430,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6217,7 +6449,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_Int64_MinInt64_Masked_neon, 1)*step_f64_Int64_MinInt64_Masked_neon, min(vectors, block_f64_Int64_MinInt64_Masked_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_f64_Int64_MinInt64_Masked_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_f64_Int64_MinInt64_Masked_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_Int64_MinInt64_Masked_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -6244,7 +6477,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6265,7 +6499,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6286,7 +6521,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6307,7 +6543,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6328,7 +6565,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6349,7 +6587,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6370,7 +6609,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6391,7 +6631,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6409,7 +6650,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_f64_Int64_MinInt64_Masked_neon {
+				count = count.Add(c)
+				if precise_f64_Int64_MinInt64_Masked_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -6419,7 +6661,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6439,7 +6682,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6470,7 +6714,8 @@ func along_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, piv
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_f64_Int64_MinInt64_Masked_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_f64_Int64_MinInt64_Masked_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -6496,7 +6741,8 @@ func whole_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, out kernel.Results, ho
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6515,7 +6761,8 @@ func whole_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, out kernel.Results, ho
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6545,7 +6792,8 @@ func whole_f64_Int64_MinInt64_Masked_neon(t *kernel.Tile, out kernel.Results, ho
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Int64_MinInt64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_neon != f64.Type {
@@ -6643,7 +6891,8 @@ func finish_f64_Uint64_NoGaps_neon(s *kernel.Spreads, n int, how *kernel.Varianc
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_Uint64_NoGaps_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -6686,7 +6935,8 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -6706,7 +6956,8 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -6749,7 +7000,8 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -6770,7 +7022,8 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -6791,7 +7044,8 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -6812,7 +7066,8 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -6833,7 +7088,8 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -6854,7 +7110,8 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -6875,7 +7132,8 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -6896,7 +7154,8 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -6920,7 +7179,8 @@ func across_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -6986,7 +7246,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					for column := 0; gaps_f64_Uint64_NoGaps_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7002,7 +7263,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7020,7 +7282,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7038,7 +7301,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_Uint64_NoGaps_neon, 1)*step_f64_Uint64_NoGaps_neon, min(vectors, block_f64_Uint64_NoGaps_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_f64_Uint64_NoGaps_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_f64_Uint64_NoGaps_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_Uint64_NoGaps_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -7065,7 +7329,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7086,7 +7351,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7107,7 +7373,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7128,7 +7395,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7149,7 +7417,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7170,7 +7439,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7191,7 +7461,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7212,7 +7483,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7230,7 +7502,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_f64_Uint64_NoGaps_neon {
+				count = count.Add(c)
+				if precise_f64_Uint64_NoGaps_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -7240,7 +7513,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7260,7 +7534,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7291,7 +7566,8 @@ func along_f64_Uint64_NoGaps_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_f64_Uint64_NoGaps_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_f64_Uint64_NoGaps_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -7317,7 +7593,8 @@ func whole_f64_Uint64_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kerne
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7336,7 +7613,8 @@ func whole_f64_Uint64_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kerne
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7366,7 +7644,8 @@ func whole_f64_Uint64_NoGaps_neon(t *kernel.Tile, out kernel.Results, how *kerne
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_NoGaps_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_neon != f64.Type {
@@ -7464,7 +7743,8 @@ func finish_f64_Uint64_Masked_neon(s *kernel.Spreads, n int, how *kernel.Varianc
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_f64_Uint64_Masked_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -7507,7 +7787,8 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7527,7 +7808,8 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 											present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 										}
 										if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7570,7 +7852,8 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7591,7 +7874,8 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7612,7 +7896,8 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7633,7 +7918,8 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7654,7 +7940,8 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7675,7 +7962,8 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7696,7 +7984,8 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7717,7 +8006,8 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7741,7 +8031,8 @@ func across_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7807,7 +8098,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					for column := 0; gaps_f64_Uint64_Masked_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7823,7 +8115,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7841,7 +8134,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 										present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 									}
 									if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7859,7 +8153,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_Uint64_Masked_neon, 1)*step_f64_Uint64_Masked_neon, min(vectors, block_f64_Uint64_Masked_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_f64_Uint64_Masked_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_f64_Uint64_Masked_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_Uint64_Masked_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -7886,7 +8181,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7907,7 +8203,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7928,7 +8225,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7949,7 +8247,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7970,7 +8269,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_neon != f64.Type {
@@ -7991,7 +8291,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_neon != f64.Type {
@@ -8012,7 +8313,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_neon != f64.Type {
@@ -8033,7 +8335,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_neon != f64.Type {
@@ -8051,7 +8354,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_f64_Uint64_Masked_neon {
+				count = count.Add(c)
+				if precise_f64_Uint64_Masked_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -8061,7 +8365,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 						present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 					}
 					if element_f64_Uint64_Masked_neon != f64.Type {
@@ -8081,7 +8386,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Uint64_Masked_neon != f64.Type {
@@ -8112,7 +8418,8 @@ func along_f64_Uint64_Masked_neon(t *kernel.Tile, s *kernel.Spreads, pivoting ke
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_f64_Uint64_Masked_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_f64_Uint64_Masked_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -8138,7 +8445,8 @@ func whole_f64_Uint64_Masked_neon(t *kernel.Tile, out kernel.Results, how *kerne
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 							present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 						}
 						if element_f64_Uint64_Masked_neon != f64.Type {
@@ -8157,7 +8465,8 @@ func whole_f64_Uint64_Masked_neon(t *kernel.Tile, out kernel.Results, how *kerne
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 								present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 							}
 							if element_f64_Uint64_Masked_neon != f64.Type {
@@ -8187,7 +8496,8 @@ func whole_f64_Uint64_Masked_neon(t *kernel.Tile, out kernel.Results, how *kerne
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = x.Equal(x); gaps_f64_Uint64_Masked_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_f64_Uint64_Masked_neon == kernel.Masked {
 									present = f64.LoadReal(unsafe.Add(p, keep)).Greater(f64.Zero())
 								}
 								if element_f64_Uint64_Masked_neon != f64.Type {
@@ -8285,7 +8595,8 @@ func finish_i8_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_i8_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -8328,7 +8639,8 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i8_neon == kernel.Masked {
 									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i8_neon != i8.Type {
@@ -8348,7 +8660,8 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := i8.LoadWide(p).ConvertToFloat64()
-										if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_i8_neon == kernel.Masked {
 											present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 										}
 										if element_i8_neon != i8.Type {
@@ -8391,7 +8704,8 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i8_neon == kernel.Masked {
 										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i8_neon != i8.Type {
@@ -8412,7 +8726,8 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i8_neon == kernel.Masked {
 										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i8_neon != i8.Type {
@@ -8433,7 +8748,8 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i8_neon == kernel.Masked {
 										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i8_neon != i8.Type {
@@ -8454,7 +8770,8 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i8_neon == kernel.Masked {
 										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i8_neon != i8.Type {
@@ -8475,7 +8792,8 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i8_neon == kernel.Masked {
 										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i8_neon != i8.Type {
@@ -8496,7 +8814,8 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i8_neon == kernel.Masked {
 										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i8_neon != i8.Type {
@@ -8517,7 +8836,8 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i8_neon == kernel.Masked {
 										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i8_neon != i8.Type {
@@ -8538,7 +8858,8 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i8_neon == kernel.Masked {
 										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i8_neon != i8.Type {
@@ -8562,7 +8883,8 @@ func across_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i8_neon == kernel.Masked {
 										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i8_neon != i8.Type {
@@ -8628,7 +8950,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					for column := 0; gaps_i8_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i8.LoadWide(p).ConvertToFloat64()
-							if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_i8_neon == kernel.Masked {
 								present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_i8_neon != i8.Type {
@@ -8644,7 +8967,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i8.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_i8_neon == kernel.Masked {
 							present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_i8_neon != i8.Type {
@@ -8662,7 +8986,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i8_neon == kernel.Masked {
 										present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i8_neon != i8.Type {
@@ -8680,7 +9005,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_i8_neon, 1)*step_i8_neon, min(vectors, block_i8_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_i8_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_i8_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_i8_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -8707,7 +9033,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i8_neon == kernel.Masked {
 									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i8_neon != i8.Type {
@@ -8728,7 +9055,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i8_neon == kernel.Masked {
 									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i8_neon != i8.Type {
@@ -8749,7 +9077,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i8_neon == kernel.Masked {
 									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i8_neon != i8.Type {
@@ -8770,7 +9099,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i8_neon == kernel.Masked {
 									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i8_neon != i8.Type {
@@ -8791,7 +9121,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i8_neon == kernel.Masked {
 									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i8_neon != i8.Type {
@@ -8812,7 +9143,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i8_neon == kernel.Masked {
 									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i8_neon != i8.Type {
@@ -8833,7 +9165,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i8_neon == kernel.Masked {
 									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i8_neon != i8.Type {
@@ -8854,7 +9187,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i8_neon == kernel.Masked {
 									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i8_neon != i8.Type {
@@ -8872,7 +9206,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_i8_neon {
+				count = count.Add(c)
+				if precise_i8_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -8882,7 +9217,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := i8.LoadWide(p).ConvertToFloat64()
-					if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_i8_neon == kernel.Masked {
 						present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 					}
 					if element_i8_neon != i8.Type {
@@ -8902,7 +9238,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i8.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_i8_neon == kernel.Masked {
 							present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_i8_neon != i8.Type {
@@ -8933,7 +9270,8 @@ func along_i8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_i8_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_i8_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -8959,7 +9297,8 @@ func whole_i8_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (su
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i8.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_i8_neon == kernel.Masked {
 							present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_i8_neon != i8.Type {
@@ -8978,7 +9317,8 @@ func whole_i8_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (su
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i8.LoadWide(p).ConvertToFloat64()
-							if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_i8_neon == kernel.Masked {
 								present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_i8_neon != i8.Type {
@@ -9008,7 +9348,8 @@ func whole_i8_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (su
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i8_neon == kernel.Masked {
 									present = i8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i8_neon != i8.Type {
@@ -9106,7 +9447,8 @@ func finish_u8_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_u8_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -9149,7 +9491,8 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u8_neon == kernel.Masked {
 									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u8_neon != u8.Type {
@@ -9169,7 +9512,8 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := u8.LoadWide(p).ConvertToFloat64()
-										if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_u8_neon == kernel.Masked {
 											present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 										}
 										if element_u8_neon != u8.Type {
@@ -9212,7 +9556,8 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u8_neon == kernel.Masked {
 										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u8_neon != u8.Type {
@@ -9233,7 +9578,8 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u8_neon == kernel.Masked {
 										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u8_neon != u8.Type {
@@ -9254,7 +9600,8 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u8_neon == kernel.Masked {
 										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u8_neon != u8.Type {
@@ -9275,7 +9622,8 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u8_neon == kernel.Masked {
 										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u8_neon != u8.Type {
@@ -9296,7 +9644,8 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u8_neon == kernel.Masked {
 										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u8_neon != u8.Type {
@@ -9317,7 +9666,8 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u8_neon == kernel.Masked {
 										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u8_neon != u8.Type {
@@ -9338,7 +9688,8 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u8_neon == kernel.Masked {
 										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u8_neon != u8.Type {
@@ -9359,7 +9710,8 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u8_neon == kernel.Masked {
 										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u8_neon != u8.Type {
@@ -9383,7 +9735,8 @@ func across_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u8_neon == kernel.Masked {
 										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u8_neon != u8.Type {
@@ -9449,7 +9802,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					for column := 0; gaps_u8_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := u8.LoadWide(p).ConvertToFloat64()
-							if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_u8_neon == kernel.Masked {
 								present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_u8_neon != u8.Type {
@@ -9465,7 +9819,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u8.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_u8_neon == kernel.Masked {
 							present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_u8_neon != u8.Type {
@@ -9483,7 +9838,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u8_neon == kernel.Masked {
 										present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u8_neon != u8.Type {
@@ -9501,7 +9857,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_u8_neon, 1)*step_u8_neon, min(vectors, block_u8_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_u8_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_u8_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_u8_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -9528,7 +9885,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u8_neon == kernel.Masked {
 									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u8_neon != u8.Type {
@@ -9549,7 +9907,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u8_neon == kernel.Masked {
 									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u8_neon != u8.Type {
@@ -9570,7 +9929,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u8_neon == kernel.Masked {
 									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u8_neon != u8.Type {
@@ -9591,7 +9951,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u8_neon == kernel.Masked {
 									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u8_neon != u8.Type {
@@ -9612,7 +9973,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u8_neon == kernel.Masked {
 									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u8_neon != u8.Type {
@@ -9633,7 +9995,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u8_neon == kernel.Masked {
 									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u8_neon != u8.Type {
@@ -9654,7 +10017,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u8_neon == kernel.Masked {
 									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u8_neon != u8.Type {
@@ -9675,7 +10039,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u8_neon == kernel.Masked {
 									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u8_neon != u8.Type {
@@ -9693,7 +10058,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_u8_neon {
+				count = count.Add(c)
+				if precise_u8_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -9703,7 +10069,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := u8.LoadWide(p).ConvertToFloat64()
-					if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_u8_neon == kernel.Masked {
 						present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 					}
 					if element_u8_neon != u8.Type {
@@ -9723,7 +10090,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u8.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_u8_neon == kernel.Masked {
 							present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_u8_neon != u8.Type {
@@ -9754,7 +10122,8 @@ func along_u8_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) 
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_u8_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_u8_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -9780,7 +10149,8 @@ func whole_u8_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (su
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u8.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_u8_neon == kernel.Masked {
 							present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_u8_neon != u8.Type {
@@ -9799,7 +10169,8 @@ func whole_u8_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (su
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := u8.LoadWide(p).ConvertToFloat64()
-							if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_u8_neon == kernel.Masked {
 								present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_u8_neon != u8.Type {
@@ -9829,7 +10200,8 @@ func whole_u8_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (su
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u8_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u8_neon == kernel.Masked {
 									present = u8.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u8_neon != u8.Type {
@@ -9927,7 +10299,8 @@ func finish_i16_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_i16_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -9970,7 +10343,8 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i16_neon == kernel.Masked {
 									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i16_neon != i16.Type {
@@ -9990,7 +10364,8 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := i16.LoadWide(p).ConvertToFloat64()
-										if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_i16_neon == kernel.Masked {
 											present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 										}
 										if element_i16_neon != i16.Type {
@@ -10033,7 +10408,8 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i16_neon == kernel.Masked {
 										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i16_neon != i16.Type {
@@ -10054,7 +10430,8 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i16_neon == kernel.Masked {
 										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i16_neon != i16.Type {
@@ -10075,7 +10452,8 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i16_neon == kernel.Masked {
 										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i16_neon != i16.Type {
@@ -10096,7 +10474,8 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i16_neon == kernel.Masked {
 										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i16_neon != i16.Type {
@@ -10117,7 +10496,8 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i16_neon == kernel.Masked {
 										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i16_neon != i16.Type {
@@ -10138,7 +10518,8 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i16_neon == kernel.Masked {
 										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i16_neon != i16.Type {
@@ -10159,7 +10540,8 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i16_neon == kernel.Masked {
 										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i16_neon != i16.Type {
@@ -10180,7 +10562,8 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i16_neon == kernel.Masked {
 										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i16_neon != i16.Type {
@@ -10204,7 +10587,8 @@ func across_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i16_neon == kernel.Masked {
 										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i16_neon != i16.Type {
@@ -10270,7 +10654,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					for column := 0; gaps_i16_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i16.LoadWide(p).ConvertToFloat64()
-							if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_i16_neon == kernel.Masked {
 								present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_i16_neon != i16.Type {
@@ -10286,7 +10671,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i16.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_i16_neon == kernel.Masked {
 							present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_i16_neon != i16.Type {
@@ -10304,7 +10690,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i16_neon == kernel.Masked {
 										present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i16_neon != i16.Type {
@@ -10322,7 +10709,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_i16_neon, 1)*step_i16_neon, min(vectors, block_i16_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_i16_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_i16_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_i16_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -10349,7 +10737,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i16_neon == kernel.Masked {
 									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i16_neon != i16.Type {
@@ -10370,7 +10759,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i16_neon == kernel.Masked {
 									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i16_neon != i16.Type {
@@ -10391,7 +10781,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i16_neon == kernel.Masked {
 									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i16_neon != i16.Type {
@@ -10412,7 +10803,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i16_neon == kernel.Masked {
 									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i16_neon != i16.Type {
@@ -10433,7 +10825,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i16_neon == kernel.Masked {
 									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i16_neon != i16.Type {
@@ -10454,7 +10847,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i16_neon == kernel.Masked {
 									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i16_neon != i16.Type {
@@ -10475,7 +10869,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i16_neon == kernel.Masked {
 									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i16_neon != i16.Type {
@@ -10496,7 +10891,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i16_neon == kernel.Masked {
 									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i16_neon != i16.Type {
@@ -10514,7 +10910,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_i16_neon {
+				count = count.Add(c)
+				if precise_i16_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -10524,7 +10921,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := i16.LoadWide(p).ConvertToFloat64()
-					if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_i16_neon == kernel.Masked {
 						present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 					}
 					if element_i16_neon != i16.Type {
@@ -10544,7 +10942,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i16.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_i16_neon == kernel.Masked {
 							present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_i16_neon != i16.Type {
@@ -10575,7 +10974,8 @@ func along_i16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_i16_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_i16_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -10601,7 +11001,8 @@ func whole_i16_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i16.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_i16_neon == kernel.Masked {
 							present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_i16_neon != i16.Type {
@@ -10620,7 +11021,8 @@ func whole_i16_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i16.LoadWide(p).ConvertToFloat64()
-							if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_i16_neon == kernel.Masked {
 								present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_i16_neon != i16.Type {
@@ -10650,7 +11052,8 @@ func whole_i16_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i16_neon == kernel.Masked {
 									present = i16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i16_neon != i16.Type {
@@ -10748,7 +11151,8 @@ func finish_u16_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_u16_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -10791,7 +11195,8 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u16_neon == kernel.Masked {
 									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u16_neon != u16.Type {
@@ -10811,7 +11216,8 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := u16.LoadWide(p).ConvertToFloat64()
-										if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_u16_neon == kernel.Masked {
 											present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 										}
 										if element_u16_neon != u16.Type {
@@ -10854,7 +11260,8 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u16_neon == kernel.Masked {
 										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u16_neon != u16.Type {
@@ -10875,7 +11282,8 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u16_neon == kernel.Masked {
 										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u16_neon != u16.Type {
@@ -10896,7 +11304,8 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u16_neon == kernel.Masked {
 										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u16_neon != u16.Type {
@@ -10917,7 +11326,8 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u16_neon == kernel.Masked {
 										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u16_neon != u16.Type {
@@ -10938,7 +11348,8 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u16_neon == kernel.Masked {
 										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u16_neon != u16.Type {
@@ -10959,7 +11370,8 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u16_neon == kernel.Masked {
 										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u16_neon != u16.Type {
@@ -10980,7 +11392,8 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u16_neon == kernel.Masked {
 										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u16_neon != u16.Type {
@@ -11001,7 +11414,8 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u16_neon == kernel.Masked {
 										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u16_neon != u16.Type {
@@ -11025,7 +11439,8 @@ func across_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u16_neon == kernel.Masked {
 										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u16_neon != u16.Type {
@@ -11091,7 +11506,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					for column := 0; gaps_u16_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := u16.LoadWide(p).ConvertToFloat64()
-							if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_u16_neon == kernel.Masked {
 								present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_u16_neon != u16.Type {
@@ -11107,7 +11523,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u16.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_u16_neon == kernel.Masked {
 							present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_u16_neon != u16.Type {
@@ -11125,7 +11542,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_u16_neon == kernel.Masked {
 										present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_u16_neon != u16.Type {
@@ -11143,7 +11561,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_u16_neon, 1)*step_u16_neon, min(vectors, block_u16_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_u16_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_u16_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_u16_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -11170,7 +11589,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u16_neon == kernel.Masked {
 									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u16_neon != u16.Type {
@@ -11191,7 +11611,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u16_neon == kernel.Masked {
 									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u16_neon != u16.Type {
@@ -11212,7 +11633,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u16_neon == kernel.Masked {
 									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u16_neon != u16.Type {
@@ -11233,7 +11655,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u16_neon == kernel.Masked {
 									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u16_neon != u16.Type {
@@ -11254,7 +11677,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u16_neon == kernel.Masked {
 									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u16_neon != u16.Type {
@@ -11275,7 +11699,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u16_neon == kernel.Masked {
 									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u16_neon != u16.Type {
@@ -11296,7 +11721,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u16_neon == kernel.Masked {
 									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u16_neon != u16.Type {
@@ -11317,7 +11743,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u16_neon == kernel.Masked {
 									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u16_neon != u16.Type {
@@ -11335,7 +11762,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_u16_neon {
+				count = count.Add(c)
+				if precise_u16_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -11345,7 +11773,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := u16.LoadWide(p).ConvertToFloat64()
-					if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_u16_neon == kernel.Masked {
 						present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 					}
 					if element_u16_neon != u16.Type {
@@ -11365,7 +11794,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u16.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_u16_neon == kernel.Masked {
 							present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_u16_neon != u16.Type {
@@ -11396,7 +11826,8 @@ func along_u16_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_u16_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_u16_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -11422,7 +11853,8 @@ func whole_u16_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u16.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_u16_neon == kernel.Masked {
 							present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_u16_neon != u16.Type {
@@ -11441,7 +11873,8 @@ func whole_u16_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := u16.LoadWide(p).ConvertToFloat64()
-							if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_u16_neon == kernel.Masked {
 								present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_u16_neon != u16.Type {
@@ -11471,7 +11904,8 @@ func whole_u16_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_u16_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_u16_neon == kernel.Masked {
 									present = u16.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_u16_neon != u16.Type {
@@ -11569,7 +12003,8 @@ func finish_i32_neon(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Count.At(i))).Sub(taken), root, needsFreedom)
 		if precise_i32_neon {
 			grow := f64.Splat(1/kernel.Shrink).IfElse(archsimd.LoadFloat64x2Array((*[f64.Lanes]f64.Elem)(s.Shrunk.At(i))).Equal(one), one)
-			if result = result.Mul(grow); !root {
+			result = result.Mul(grow)
+			if !root {
 				result = result.Mul(grow)
 			}
 		}
@@ -11612,7 +12047,8 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i32_neon == kernel.Masked {
 									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i32_neon != i32.Type {
@@ -11632,7 +12068,8 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := i32.LoadWide(p).ConvertToFloat64()
-										if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+										present = x.Equal(x)
+										if gaps_i32_neon == kernel.Masked {
 											present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 										}
 										if element_i32_neon != i32.Type {
@@ -11675,7 +12112,8 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i32_neon == kernel.Masked {
 										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i32_neon != i32.Type {
@@ -11696,7 +12134,8 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i32_neon == kernel.Masked {
 										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i32_neon != i32.Type {
@@ -11717,7 +12156,8 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i32_neon == kernel.Masked {
 										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i32_neon != i32.Type {
@@ -11738,7 +12178,8 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i32_neon == kernel.Masked {
 										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i32_neon != i32.Type {
@@ -11759,7 +12200,8 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i32_neon == kernel.Masked {
 										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i32_neon != i32.Type {
@@ -11780,7 +12222,8 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i32_neon == kernel.Masked {
 										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i32_neon != i32.Type {
@@ -11801,7 +12244,8 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i32_neon == kernel.Masked {
 										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i32_neon != i32.Type {
@@ -11822,7 +12266,8 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i32_neon == kernel.Masked {
 										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i32_neon != i32.Type {
@@ -11846,7 +12291,8 @@ func across_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i32_neon == kernel.Masked {
 										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i32_neon != i32.Type {
@@ -11912,7 +12358,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					for column := 0; gaps_i32_neon != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i32.LoadWide(p).ConvertToFloat64()
-							if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_i32_neon == kernel.Masked {
 								present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_i32_neon != i32.Type {
@@ -11928,7 +12375,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i32.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_i32_neon == kernel.Masked {
 							present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_i32_neon != i32.Type {
@@ -11946,7 +12394,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadWide(p).ConvertToFloat64()
-									if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+									present = x.Equal(x)
+									if gaps_i32_neon == kernel.Masked {
 										present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 									}
 									if element_i32_neon != i32.Type {
@@ -11964,7 +12413,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_i32_neon, 1)*step_i32_neon, min(vectors, block_i32_neon), keep, one, f64.Zero().Sub(pivot), one)
-					if count = count.ConcatAddPairs(count); gaps_i32_neon == kernel.NoGaps {
+					count = count.ConcatAddPairs(count)
+					if gaps_i32_neon == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_i32_neon) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -11991,7 +12441,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i32_neon == kernel.Masked {
 									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i32_neon != i32.Type {
@@ -12012,7 +12463,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i32_neon == kernel.Masked {
 									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i32_neon != i32.Type {
@@ -12033,7 +12485,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i32_neon == kernel.Masked {
 									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i32_neon != i32.Type {
@@ -12054,7 +12507,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i32_neon == kernel.Masked {
 									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i32_neon != i32.Type {
@@ -12075,7 +12529,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i32_neon == kernel.Masked {
 									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i32_neon != i32.Type {
@@ -12096,7 +12551,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i32_neon == kernel.Masked {
 									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i32_neon != i32.Type {
@@ -12117,7 +12573,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i32_neon == kernel.Masked {
 									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i32_neon != i32.Type {
@@ -12138,7 +12595,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i32_neon == kernel.Masked {
 									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i32_neon != i32.Type {
@@ -12156,7 +12614,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = count.Add(c); precise_i32_neon {
+				count = count.Add(c)
+				if precise_i32_neon {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -12166,7 +12625,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := i32.LoadWide(p).ConvertToFloat64()
-					if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+					present = x.Equal(x)
+					if gaps_i32_neon == kernel.Masked {
 						present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 					}
 					if element_i32_neon != i32.Type {
@@ -12186,7 +12646,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i32.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_i32_neon == kernel.Masked {
 							present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_i32_neon != i32.Type {
@@ -12217,7 +12678,8 @@ func along_i32_neon(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					f64.StoreFirst(lost.At(slot), archsimd.BroadcastFloat64x2(*(*f64.Elem)(lost.At(slot))).Add(spill.Add(xLost.ConcatAddPairs(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = count.ConcatAddPairs(count); gaps_i32_neon == kernel.NoGaps {
+			count = count.ConcatAddPairs(count)
+			if gaps_i32_neon == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), archsimd.BroadcastFloat64x2(*(*f64.Elem)(s.Count.At(group))).Add(count))
@@ -12243,7 +12705,8 @@ func whole_i32_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i32.LoadWide(p).ConvertToFloat64()
-						if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+						present = x.Equal(x)
+						if gaps_i32_neon == kernel.Masked {
 							present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 						}
 						if element_i32_neon != i32.Type {
@@ -12262,7 +12725,8 @@ func whole_i32_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i32.LoadWide(p).ConvertToFloat64()
-							if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+							present = x.Equal(x)
+							if gaps_i32_neon == kernel.Masked {
 								present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 							}
 							if element_i32_neon != i32.Type {
@@ -12292,7 +12756,8 @@ func whole_i32_neon(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadWide(p).ConvertToFloat64()
-								if present = x.Equal(x); gaps_i32_neon == kernel.Masked {
+								present = x.Equal(x)
+								if gaps_i32_neon == kernel.Masked {
 									present = i32.LoadWide(unsafe.Add(p, keep)).ConvertToFloat64().Greater(f64.Zero())
 								}
 								if element_i32_neon != i32.Type {

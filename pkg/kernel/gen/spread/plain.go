@@ -73,7 +73,8 @@ func finish_f32_NoGaps_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f32_NoGaps_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -116,7 +117,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_NoGaps_plain != f32.Type {
@@ -136,7 +138,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f32.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_f32_NoGaps_plain == kernel.Masked {
 											present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_f32_NoGaps_plain != f32.Type {
@@ -179,7 +182,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_NoGaps_plain != f32.Type {
@@ -200,7 +204,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_NoGaps_plain != f32.Type {
@@ -221,7 +226,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_NoGaps_plain != f32.Type {
@@ -242,7 +248,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_NoGaps_plain != f32.Type {
@@ -263,7 +270,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_NoGaps_plain != f32.Type {
@@ -284,7 +292,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_NoGaps_plain != f32.Type {
@@ -305,7 +314,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_NoGaps_plain != f32.Type {
@@ -326,7 +336,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_NoGaps_plain != f32.Type {
@@ -350,7 +361,8 @@ func across_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_NoGaps_plain != f32.Type {
@@ -416,7 +428,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					for column := 0; gaps_f32_NoGaps_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f32_NoGaps_plain == kernel.Masked {
 								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f32_NoGaps_plain != f32.Type {
@@ -432,7 +445,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f32_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f32_NoGaps_plain != f32.Type {
@@ -450,7 +464,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_NoGaps_plain != f32.Type {
@@ -468,7 +483,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f32_NoGaps_plain, 1)*step_f32_NoGaps_plain, min(vectors, block_f32_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_f32_NoGaps_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_f32_NoGaps_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f32_NoGaps_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -495,7 +511,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_NoGaps_plain != f32.Type {
@@ -516,7 +533,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_NoGaps_plain != f32.Type {
@@ -537,7 +555,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_NoGaps_plain != f32.Type {
@@ -558,7 +577,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_NoGaps_plain != f32.Type {
@@ -579,7 +599,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_NoGaps_plain != f32.Type {
@@ -600,7 +621,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_NoGaps_plain != f32.Type {
@@ -621,7 +643,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_NoGaps_plain != f32.Type {
@@ -642,7 +665,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_NoGaps_plain != f32.Type {
@@ -660,7 +684,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_f32_NoGaps_plain {
+				count = f64.Add(count, c)
+				if precise_f32_NoGaps_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -670,7 +695,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f32.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_f32_NoGaps_plain == kernel.Masked {
 						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_f32_NoGaps_plain != f32.Type {
@@ -690,7 +716,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f32_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f32_NoGaps_plain != f32.Type {
@@ -721,7 +748,8 @@ func along_f32_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_f32_NoGaps_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_f32_NoGaps_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -747,7 +775,8 @@ func whole_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f32_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f32_NoGaps_plain != f32.Type {
@@ -766,7 +795,8 @@ func whole_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f32_NoGaps_plain == kernel.Masked {
 								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f32_NoGaps_plain != f32.Type {
@@ -796,7 +826,8 @@ func whole_f32_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_NoGaps_plain != f32.Type {
@@ -894,7 +925,8 @@ func finish_f32_SkipNaN_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f32_SkipNaN_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -937,7 +969,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
@@ -957,7 +990,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f32.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_f32_SkipNaN_plain == kernel.Masked {
 											present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_f32_SkipNaN_plain != f32.Type {
@@ -1000,7 +1034,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_SkipNaN_plain != f32.Type {
@@ -1021,7 +1056,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_SkipNaN_plain != f32.Type {
@@ -1042,7 +1078,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_SkipNaN_plain != f32.Type {
@@ -1063,7 +1100,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_SkipNaN_plain != f32.Type {
@@ -1084,7 +1122,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_SkipNaN_plain != f32.Type {
@@ -1105,7 +1144,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_SkipNaN_plain != f32.Type {
@@ -1126,7 +1166,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_SkipNaN_plain != f32.Type {
@@ -1147,7 +1188,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_SkipNaN_plain != f32.Type {
@@ -1171,7 +1213,8 @@ func across_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_SkipNaN_plain != f32.Type {
@@ -1237,7 +1280,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					for column := 0; gaps_f32_SkipNaN_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f32_SkipNaN_plain == kernel.Masked {
 								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f32_SkipNaN_plain != f32.Type {
@@ -1253,7 +1297,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f32_SkipNaN_plain == kernel.Masked {
 							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f32_SkipNaN_plain != f32.Type {
@@ -1271,7 +1316,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_SkipNaN_plain != f32.Type {
@@ -1289,7 +1335,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f32_SkipNaN_plain, 1)*step_f32_SkipNaN_plain, min(vectors, block_f32_SkipNaN_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_f32_SkipNaN_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_f32_SkipNaN_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f32_SkipNaN_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -1316,7 +1363,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
@@ -1337,7 +1385,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
@@ -1358,7 +1407,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
@@ -1379,7 +1429,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
@@ -1400,7 +1451,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
@@ -1421,7 +1473,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
@@ -1442,7 +1495,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
@@ -1463,7 +1517,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
@@ -1481,7 +1536,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_f32_SkipNaN_plain {
+				count = f64.Add(count, c)
+				if precise_f32_SkipNaN_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -1491,7 +1547,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f32.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_f32_SkipNaN_plain == kernel.Masked {
 						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_f32_SkipNaN_plain != f32.Type {
@@ -1511,7 +1568,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f32_SkipNaN_plain == kernel.Masked {
 							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f32_SkipNaN_plain != f32.Type {
@@ -1542,7 +1600,8 @@ func along_f32_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_f32_SkipNaN_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_f32_SkipNaN_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -1568,7 +1627,8 @@ func whole_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, how *kernel.Var
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f32_SkipNaN_plain == kernel.Masked {
 							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f32_SkipNaN_plain != f32.Type {
@@ -1587,7 +1647,8 @@ func whole_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, how *kernel.Var
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f32_SkipNaN_plain == kernel.Masked {
 								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f32_SkipNaN_plain != f32.Type {
@@ -1617,7 +1678,8 @@ func whole_f32_SkipNaN_plain(t *kernel.Tile, out kernel.Results, how *kernel.Var
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_SkipNaN_plain != f32.Type {
@@ -1715,7 +1777,8 @@ func finish_f32_Masked_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f32_Masked_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -1758,7 +1821,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_Masked_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_Masked_plain != f32.Type {
@@ -1778,7 +1842,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f32.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_f32_Masked_plain == kernel.Masked {
 											present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_f32_Masked_plain != f32.Type {
@@ -1821,7 +1886,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_Masked_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_Masked_plain != f32.Type {
@@ -1842,7 +1908,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_Masked_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_Masked_plain != f32.Type {
@@ -1863,7 +1930,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_Masked_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_Masked_plain != f32.Type {
@@ -1884,7 +1952,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_Masked_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_Masked_plain != f32.Type {
@@ -1905,7 +1974,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_Masked_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_Masked_plain != f32.Type {
@@ -1926,7 +1996,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_Masked_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_Masked_plain != f32.Type {
@@ -1947,7 +2018,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_Masked_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_Masked_plain != f32.Type {
@@ -1968,7 +2040,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_Masked_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_Masked_plain != f32.Type {
@@ -1992,7 +2065,8 @@ func across_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_Masked_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_Masked_plain != f32.Type {
@@ -2058,7 +2132,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					for column := 0; gaps_f32_Masked_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f32_Masked_plain == kernel.Masked {
 								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f32_Masked_plain != f32.Type {
@@ -2074,7 +2149,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f32_Masked_plain == kernel.Masked {
 							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f32_Masked_plain != f32.Type {
@@ -2092,7 +2168,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f32_Masked_plain == kernel.Masked {
 										present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f32_Masked_plain != f32.Type {
@@ -2110,7 +2187,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f32_Masked_plain, 1)*step_f32_Masked_plain, min(vectors, block_f32_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_f32_Masked_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_f32_Masked_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f32_Masked_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -2137,7 +2215,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_Masked_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_Masked_plain != f32.Type {
@@ -2158,7 +2237,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_Masked_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_Masked_plain != f32.Type {
@@ -2179,7 +2259,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_Masked_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_Masked_plain != f32.Type {
@@ -2200,7 +2281,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_Masked_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_Masked_plain != f32.Type {
@@ -2221,7 +2303,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_Masked_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_Masked_plain != f32.Type {
@@ -2242,7 +2325,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_Masked_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_Masked_plain != f32.Type {
@@ -2263,7 +2347,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_Masked_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_Masked_plain != f32.Type {
@@ -2284,7 +2369,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_Masked_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_Masked_plain != f32.Type {
@@ -2302,7 +2388,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_f32_Masked_plain {
+				count = f64.Add(count, c)
+				if precise_f32_Masked_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -2312,7 +2399,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f32.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_f32_Masked_plain == kernel.Masked {
 						present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_f32_Masked_plain != f32.Type {
@@ -2332,7 +2420,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f32_Masked_plain == kernel.Masked {
 							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f32_Masked_plain != f32.Type {
@@ -2363,7 +2452,8 @@ func along_f32_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_f32_Masked_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_f32_Masked_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -2389,7 +2479,8 @@ func whole_f32_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f32_Masked_plain == kernel.Masked {
 							present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f32_Masked_plain != f32.Type {
@@ -2408,7 +2499,8 @@ func whole_f32_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f32.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f32_Masked_plain == kernel.Masked {
 								present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f32_Masked_plain != f32.Type {
@@ -2438,7 +2530,8 @@ func whole_f32_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f32_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f32_Masked_plain == kernel.Masked {
 									present = f64.Greater(f32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f32_Masked_plain != f32.Type {
@@ -2536,7 +2629,8 @@ func finish_f64_NoGaps_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_NoGaps_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -2579,7 +2673,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_NoGaps_plain != f64.Type {
@@ -2599,7 +2694,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_f64_NoGaps_plain == kernel.Masked {
 											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_f64_NoGaps_plain != f64.Type {
@@ -2642,7 +2738,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_NoGaps_plain != f64.Type {
@@ -2663,7 +2760,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_NoGaps_plain != f64.Type {
@@ -2684,7 +2782,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_NoGaps_plain != f64.Type {
@@ -2705,7 +2804,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_NoGaps_plain != f64.Type {
@@ -2726,7 +2826,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_NoGaps_plain != f64.Type {
@@ -2747,7 +2848,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_NoGaps_plain != f64.Type {
@@ -2768,7 +2870,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_NoGaps_plain != f64.Type {
@@ -2789,7 +2892,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_NoGaps_plain != f64.Type {
@@ -2813,7 +2917,8 @@ func across_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_NoGaps_plain != f64.Type {
@@ -2879,7 +2984,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					for column := 0; gaps_f64_NoGaps_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_NoGaps_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_NoGaps_plain != f64.Type {
@@ -2895,7 +3001,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_NoGaps_plain != f64.Type {
@@ -2913,7 +3020,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_NoGaps_plain != f64.Type {
@@ -2931,7 +3039,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_NoGaps_plain, 1)*step_f64_NoGaps_plain, min(vectors, block_f64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_f64_NoGaps_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_f64_NoGaps_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_NoGaps_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -2958,7 +3067,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_NoGaps_plain != f64.Type {
@@ -2979,7 +3089,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_NoGaps_plain != f64.Type {
@@ -3000,7 +3111,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_NoGaps_plain != f64.Type {
@@ -3021,7 +3133,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_NoGaps_plain != f64.Type {
@@ -3042,7 +3155,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_NoGaps_plain != f64.Type {
@@ -3063,7 +3177,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_NoGaps_plain != f64.Type {
@@ -3084,7 +3199,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_NoGaps_plain != f64.Type {
@@ -3105,7 +3221,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_NoGaps_plain != f64.Type {
@@ -3123,7 +3240,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_NoGaps_plain {
+				count = f64.Add(count, c)
+				if precise_f64_NoGaps_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -3133,7 +3251,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_f64_NoGaps_plain == kernel.Masked {
 						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_f64_NoGaps_plain != f64.Type {
@@ -3153,7 +3272,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_NoGaps_plain != f64.Type {
@@ -3184,7 +3304,8 @@ func along_f64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_f64_NoGaps_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_f64_NoGaps_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -3210,7 +3331,8 @@ func whole_f64_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_NoGaps_plain != f64.Type {
@@ -3229,7 +3351,8 @@ func whole_f64_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_NoGaps_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_NoGaps_plain != f64.Type {
@@ -3259,7 +3382,8 @@ func whole_f64_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_NoGaps_plain != f64.Type {
@@ -3357,7 +3481,8 @@ func finish_f64_SkipNaN_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_SkipNaN_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -3400,7 +3525,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
@@ -3420,7 +3546,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_f64_SkipNaN_plain == kernel.Masked {
 											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_f64_SkipNaN_plain != f64.Type {
@@ -3463,7 +3590,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_SkipNaN_plain != f64.Type {
@@ -3484,7 +3612,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_SkipNaN_plain != f64.Type {
@@ -3505,7 +3634,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_SkipNaN_plain != f64.Type {
@@ -3526,7 +3656,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_SkipNaN_plain != f64.Type {
@@ -3547,7 +3678,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_SkipNaN_plain != f64.Type {
@@ -3568,7 +3700,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_SkipNaN_plain != f64.Type {
@@ -3589,7 +3722,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_SkipNaN_plain != f64.Type {
@@ -3610,7 +3744,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_SkipNaN_plain != f64.Type {
@@ -3634,7 +3769,8 @@ func across_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_SkipNaN_plain != f64.Type {
@@ -3700,7 +3836,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					for column := 0; gaps_f64_SkipNaN_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_SkipNaN_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_SkipNaN_plain != f64.Type {
@@ -3716,7 +3853,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_SkipNaN_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_SkipNaN_plain != f64.Type {
@@ -3734,7 +3872,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_SkipNaN_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_SkipNaN_plain != f64.Type {
@@ -3752,7 +3891,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_SkipNaN_plain, 1)*step_f64_SkipNaN_plain, min(vectors, block_f64_SkipNaN_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_f64_SkipNaN_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_f64_SkipNaN_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_SkipNaN_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -3779,7 +3919,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
@@ -3800,7 +3941,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
@@ -3821,7 +3963,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
@@ -3842,7 +3985,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
@@ -3863,7 +4007,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
@@ -3884,7 +4029,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
@@ -3905,7 +4051,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
@@ -3926,7 +4073,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
@@ -3944,7 +4092,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_SkipNaN_plain {
+				count = f64.Add(count, c)
+				if precise_f64_SkipNaN_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -3954,7 +4103,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_f64_SkipNaN_plain == kernel.Masked {
 						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_f64_SkipNaN_plain != f64.Type {
@@ -3974,7 +4124,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_SkipNaN_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_SkipNaN_plain != f64.Type {
@@ -4005,7 +4156,8 @@ func along_f64_SkipNaN_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_f64_SkipNaN_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_f64_SkipNaN_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -4031,7 +4183,8 @@ func whole_f64_SkipNaN_plain(t *kernel.Tile, out kernel.Results, how *kernel.Var
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_SkipNaN_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_SkipNaN_plain != f64.Type {
@@ -4050,7 +4203,8 @@ func whole_f64_SkipNaN_plain(t *kernel.Tile, out kernel.Results, how *kernel.Var
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_SkipNaN_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_SkipNaN_plain != f64.Type {
@@ -4080,7 +4234,8 @@ func whole_f64_SkipNaN_plain(t *kernel.Tile, out kernel.Results, how *kernel.Var
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_SkipNaN_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_SkipNaN_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_SkipNaN_plain != f64.Type {
@@ -4178,7 +4333,8 @@ func finish_f64_Masked_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_Masked_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -4221,7 +4377,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Masked_plain != f64.Type {
@@ -4241,7 +4398,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_f64_Masked_plain == kernel.Masked {
 											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_f64_Masked_plain != f64.Type {
@@ -4284,7 +4442,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Masked_plain != f64.Type {
@@ -4305,7 +4464,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Masked_plain != f64.Type {
@@ -4326,7 +4486,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Masked_plain != f64.Type {
@@ -4347,7 +4508,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Masked_plain != f64.Type {
@@ -4368,7 +4530,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Masked_plain != f64.Type {
@@ -4389,7 +4552,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Masked_plain != f64.Type {
@@ -4410,7 +4574,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Masked_plain != f64.Type {
@@ -4431,7 +4596,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Masked_plain != f64.Type {
@@ -4455,7 +4621,8 @@ func across_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Masked_plain != f64.Type {
@@ -4521,7 +4688,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					for column := 0; gaps_f64_Masked_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_Masked_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_Masked_plain != f64.Type {
@@ -4537,7 +4705,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Masked_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Masked_plain != f64.Type {
@@ -4555,7 +4724,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Masked_plain != f64.Type {
@@ -4573,7 +4743,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_Masked_plain, 1)*step_f64_Masked_plain, min(vectors, block_f64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_f64_Masked_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_f64_Masked_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_Masked_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -4600,7 +4771,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Masked_plain != f64.Type {
@@ -4621,7 +4793,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Masked_plain != f64.Type {
@@ -4642,7 +4815,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Masked_plain != f64.Type {
@@ -4663,7 +4837,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Masked_plain != f64.Type {
@@ -4684,7 +4859,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Masked_plain != f64.Type {
@@ -4705,7 +4881,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Masked_plain != f64.Type {
@@ -4726,7 +4903,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Masked_plain != f64.Type {
@@ -4747,7 +4925,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Masked_plain != f64.Type {
@@ -4765,7 +4944,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_Masked_plain {
+				count = f64.Add(count, c)
+				if precise_f64_Masked_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -4775,7 +4955,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_f64_Masked_plain == kernel.Masked {
 						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_f64_Masked_plain != f64.Type {
@@ -4795,7 +4976,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Masked_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Masked_plain != f64.Type {
@@ -4826,7 +5008,8 @@ func along_f64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.P
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_f64_Masked_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_f64_Masked_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -4852,7 +5035,8 @@ func whole_f64_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Masked_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Masked_plain != f64.Type {
@@ -4871,7 +5055,8 @@ func whole_f64_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_Masked_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_Masked_plain != f64.Type {
@@ -4901,7 +5086,8 @@ func whole_f64_Masked_plain(t *kernel.Tile, out kernel.Results, how *kernel.Vari
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Masked_plain != f64.Type {
@@ -4999,7 +5185,8 @@ func finish_f64_Int64_MinInt64_NoGaps_plain(s *kernel.Spreads, n int, how *kerne
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_Int64_MinInt64_NoGaps_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -5042,7 +5229,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5062,7 +5250,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5105,7 +5294,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5126,7 +5316,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5147,7 +5338,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5168,7 +5360,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5189,7 +5382,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5210,7 +5404,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5231,7 +5426,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5252,7 +5448,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5276,7 +5473,8 @@ func across_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5342,7 +5540,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					for column := 0; gaps_f64_Int64_MinInt64_NoGaps_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5358,7 +5557,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5376,7 +5576,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5394,7 +5595,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_Int64_MinInt64_NoGaps_plain, 1)*step_f64_Int64_MinInt64_NoGaps_plain, min(vectors, block_f64_Int64_MinInt64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_Int64_MinInt64_NoGaps_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -5421,7 +5623,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5442,7 +5645,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5463,7 +5667,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5484,7 +5689,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5505,7 +5711,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5526,7 +5733,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5547,7 +5755,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5568,7 +5777,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5586,7 +5796,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_Int64_MinInt64_NoGaps_plain {
+				count = f64.Add(count, c)
+				if precise_f64_Int64_MinInt64_NoGaps_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -5596,7 +5807,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5616,7 +5828,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5647,7 +5860,8 @@ func along_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -5673,7 +5887,8 @@ func whole_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, out kernel.Results, h
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5692,7 +5907,8 @@ func whole_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, out kernel.Results, h
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5722,7 +5938,8 @@ func whole_f64_Int64_MinInt64_NoGaps_plain(t *kernel.Tile, out kernel.Results, h
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_NoGaps_plain != f64.Type {
@@ -5820,7 +6037,8 @@ func finish_f64_Int64_MinInt64_Masked_plain(s *kernel.Spreads, n int, how *kerne
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_Int64_MinInt64_Masked_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -5863,7 +6081,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -5883,7 +6102,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -5926,7 +6146,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -5947,7 +6168,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -5968,7 +6190,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -5989,7 +6212,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6010,7 +6234,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6031,7 +6256,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6052,7 +6278,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6073,7 +6300,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6097,7 +6325,8 @@ func across_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, p
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6163,7 +6392,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					for column := 0; gaps_f64_Int64_MinInt64_Masked_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6179,7 +6409,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6197,7 +6428,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6215,7 +6447,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_Int64_MinInt64_Masked_plain, 1)*step_f64_Int64_MinInt64_Masked_plain, min(vectors, block_f64_Int64_MinInt64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_Masked_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_f64_Int64_MinInt64_Masked_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_Int64_MinInt64_Masked_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -6242,7 +6475,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6263,7 +6497,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6284,7 +6519,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6305,7 +6541,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6326,7 +6563,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6347,7 +6585,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6368,7 +6607,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6389,7 +6629,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6407,7 +6648,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_Int64_MinInt64_Masked_plain {
+				count = f64.Add(count, c)
+				if precise_f64_Int64_MinInt64_Masked_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -6417,7 +6659,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6437,7 +6680,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6468,7 +6712,8 @@ func along_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pi
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_f64_Int64_MinInt64_Masked_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_f64_Int64_MinInt64_Masked_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -6494,7 +6739,8 @@ func whole_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, out kernel.Results, h
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6513,7 +6759,8 @@ func whole_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, out kernel.Results, h
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6543,7 +6790,8 @@ func whole_f64_Int64_MinInt64_Masked_plain(t *kernel.Tile, out kernel.Results, h
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Int64_MinInt64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Int64_MinInt64_Masked_plain != f64.Type {
@@ -6641,7 +6889,8 @@ func finish_f64_Uint64_NoGaps_plain(s *kernel.Spreads, n int, how *kernel.Varian
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_Uint64_NoGaps_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -6684,7 +6933,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -6704,7 +6954,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -6747,7 +6998,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -6768,7 +7020,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -6789,7 +7042,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -6810,7 +7064,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -6831,7 +7086,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -6852,7 +7108,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -6873,7 +7130,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -6894,7 +7152,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -6918,7 +7177,8 @@ func across_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -6984,7 +7244,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					for column := 0; gaps_f64_Uint64_NoGaps_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7000,7 +7261,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7018,7 +7280,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7036,7 +7299,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_Uint64_NoGaps_plain, 1)*step_f64_Uint64_NoGaps_plain, min(vectors, block_f64_Uint64_NoGaps_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_f64_Uint64_NoGaps_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_f64_Uint64_NoGaps_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_Uint64_NoGaps_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -7063,7 +7327,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7084,7 +7349,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7105,7 +7371,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7126,7 +7393,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7147,7 +7415,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7168,7 +7437,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7189,7 +7459,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7210,7 +7481,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7228,7 +7500,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_Uint64_NoGaps_plain {
+				count = f64.Add(count, c)
+				if precise_f64_Uint64_NoGaps_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -7238,7 +7511,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7258,7 +7532,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7289,7 +7564,8 @@ func along_f64_Uint64_NoGaps_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_f64_Uint64_NoGaps_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_f64_Uint64_NoGaps_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -7315,7 +7591,8 @@ func whole_f64_Uint64_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kern
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7334,7 +7611,8 @@ func whole_f64_Uint64_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kern
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7364,7 +7642,8 @@ func whole_f64_Uint64_NoGaps_plain(t *kernel.Tile, out kernel.Results, how *kern
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_NoGaps_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_NoGaps_plain != f64.Type {
@@ -7462,7 +7741,8 @@ func finish_f64_Uint64_Masked_plain(s *kernel.Spreads, n int, how *kernel.Varian
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_f64_Uint64_Masked_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -7505,7 +7785,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7525,7 +7806,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := f64.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 											present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7568,7 +7850,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7589,7 +7872,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7610,7 +7894,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7631,7 +7916,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7652,7 +7938,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7673,7 +7960,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7694,7 +7982,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7715,7 +8004,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7739,7 +8029,8 @@ func across_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting 
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7805,7 +8096,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					for column := 0; gaps_f64_Uint64_Masked_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7821,7 +8113,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7839,7 +8132,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := f64.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 										present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7857,7 +8151,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_f64_Uint64_Masked_plain, 1)*step_f64_Uint64_Masked_plain, min(vectors, block_f64_Uint64_Masked_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_f64_Uint64_Masked_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_f64_Uint64_Masked_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_f64_Uint64_Masked_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -7884,7 +8179,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7905,7 +8201,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7926,7 +8223,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7947,7 +8245,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7968,7 +8267,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
@@ -7989,7 +8289,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
@@ -8010,7 +8311,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
@@ -8031,7 +8333,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
@@ -8049,7 +8352,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_f64_Uint64_Masked_plain {
+				count = f64.Add(count, c)
+				if precise_f64_Uint64_Masked_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -8059,7 +8363,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := f64.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 						present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_f64_Uint64_Masked_plain != f64.Type {
@@ -8079,7 +8384,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Uint64_Masked_plain != f64.Type {
@@ -8110,7 +8416,8 @@ func along_f64_Uint64_Masked_plain(t *kernel.Tile, s *kernel.Spreads, pivoting k
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_f64_Uint64_Masked_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_f64_Uint64_Masked_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -8136,7 +8443,8 @@ func whole_f64_Uint64_Masked_plain(t *kernel.Tile, out kernel.Results, how *kern
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := f64.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 							present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_f64_Uint64_Masked_plain != f64.Type {
@@ -8155,7 +8463,8 @@ func whole_f64_Uint64_Masked_plain(t *kernel.Tile, out kernel.Results, how *kern
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := f64.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 								present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_f64_Uint64_Masked_plain != f64.Type {
@@ -8185,7 +8494,8 @@ func whole_f64_Uint64_Masked_plain(t *kernel.Tile, out kernel.Results, how *kern
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := f64.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_f64_Uint64_Masked_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_f64_Uint64_Masked_plain == kernel.Masked {
 									present = f64.Greater(f64.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_f64_Uint64_Masked_plain != f64.Type {
@@ -8283,7 +8593,8 @@ func finish_i8_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_i8_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -8326,7 +8637,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i8_plain == kernel.Masked {
 									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i8_plain != i8.Type {
@@ -8346,7 +8658,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := i8.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_i8_plain == kernel.Masked {
 											present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_i8_plain != i8.Type {
@@ -8389,7 +8702,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i8_plain == kernel.Masked {
 										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i8_plain != i8.Type {
@@ -8410,7 +8724,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i8_plain == kernel.Masked {
 										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i8_plain != i8.Type {
@@ -8431,7 +8746,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i8_plain == kernel.Masked {
 										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i8_plain != i8.Type {
@@ -8452,7 +8768,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i8_plain == kernel.Masked {
 										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i8_plain != i8.Type {
@@ -8473,7 +8790,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i8_plain == kernel.Masked {
 										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i8_plain != i8.Type {
@@ -8494,7 +8812,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i8_plain == kernel.Masked {
 										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i8_plain != i8.Type {
@@ -8515,7 +8834,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i8_plain == kernel.Masked {
 										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i8_plain != i8.Type {
@@ -8536,7 +8856,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i8_plain == kernel.Masked {
 										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i8_plain != i8.Type {
@@ -8560,7 +8881,8 @@ func across_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i8_plain == kernel.Masked {
 										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i8_plain != i8.Type {
@@ -8626,7 +8948,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					for column := 0; gaps_i8_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i8.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_i8_plain == kernel.Masked {
 								present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_i8_plain != i8.Type {
@@ -8642,7 +8965,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i8.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_i8_plain == kernel.Masked {
 							present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_i8_plain != i8.Type {
@@ -8660,7 +8984,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i8_plain == kernel.Masked {
 										present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i8_plain != i8.Type {
@@ -8678,7 +9003,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_i8_plain, 1)*step_i8_plain, min(vectors, block_i8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_i8_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_i8_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_i8_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -8705,7 +9031,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i8_plain == kernel.Masked {
 									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i8_plain != i8.Type {
@@ -8726,7 +9053,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i8_plain == kernel.Masked {
 									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i8_plain != i8.Type {
@@ -8747,7 +9075,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i8_plain == kernel.Masked {
 									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i8_plain != i8.Type {
@@ -8768,7 +9097,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i8_plain == kernel.Masked {
 									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i8_plain != i8.Type {
@@ -8789,7 +9119,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i8_plain == kernel.Masked {
 									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i8_plain != i8.Type {
@@ -8810,7 +9141,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i8_plain == kernel.Masked {
 									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i8_plain != i8.Type {
@@ -8831,7 +9163,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i8_plain == kernel.Masked {
 									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i8_plain != i8.Type {
@@ -8852,7 +9185,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i8_plain == kernel.Masked {
 									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i8_plain != i8.Type {
@@ -8870,7 +9204,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_i8_plain {
+				count = f64.Add(count, c)
+				if precise_i8_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -8880,7 +9215,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := i8.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_i8_plain == kernel.Masked {
 						present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_i8_plain != i8.Type {
@@ -8900,7 +9236,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i8.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_i8_plain == kernel.Masked {
 							present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_i8_plain != i8.Type {
@@ -8931,7 +9268,8 @@ func along_i8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_i8_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_i8_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -8957,7 +9295,8 @@ func whole_i8_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i8.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_i8_plain == kernel.Masked {
 							present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_i8_plain != i8.Type {
@@ -8976,7 +9315,8 @@ func whole_i8_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i8.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_i8_plain == kernel.Masked {
 								present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_i8_plain != i8.Type {
@@ -9006,7 +9346,8 @@ func whole_i8_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i8_plain == kernel.Masked {
 									present = f64.Greater(i8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i8_plain != i8.Type {
@@ -9104,7 +9445,8 @@ func finish_u8_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_u8_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -9147,7 +9489,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u8_plain == kernel.Masked {
 									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u8_plain != u8.Type {
@@ -9167,7 +9510,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := u8.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_u8_plain == kernel.Masked {
 											present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_u8_plain != u8.Type {
@@ -9210,7 +9554,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u8_plain == kernel.Masked {
 										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u8_plain != u8.Type {
@@ -9231,7 +9576,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u8_plain == kernel.Masked {
 										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u8_plain != u8.Type {
@@ -9252,7 +9598,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u8_plain == kernel.Masked {
 										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u8_plain != u8.Type {
@@ -9273,7 +9620,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u8_plain == kernel.Masked {
 										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u8_plain != u8.Type {
@@ -9294,7 +9642,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u8_plain == kernel.Masked {
 										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u8_plain != u8.Type {
@@ -9315,7 +9664,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u8_plain == kernel.Masked {
 										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u8_plain != u8.Type {
@@ -9336,7 +9686,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u8_plain == kernel.Masked {
 										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u8_plain != u8.Type {
@@ -9357,7 +9708,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u8_plain == kernel.Masked {
 										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u8_plain != u8.Type {
@@ -9381,7 +9733,8 @@ func across_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u8_plain == kernel.Masked {
 										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u8_plain != u8.Type {
@@ -9447,7 +9800,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					for column := 0; gaps_u8_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := u8.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_u8_plain == kernel.Masked {
 								present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_u8_plain != u8.Type {
@@ -9463,7 +9817,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u8.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_u8_plain == kernel.Masked {
 							present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_u8_plain != u8.Type {
@@ -9481,7 +9836,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u8.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u8_plain == kernel.Masked {
 										present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u8_plain != u8.Type {
@@ -9499,7 +9855,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_u8_plain, 1)*step_u8_plain, min(vectors, block_u8_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_u8_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_u8_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_u8_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -9526,7 +9883,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u8_plain == kernel.Masked {
 									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u8_plain != u8.Type {
@@ -9547,7 +9905,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u8_plain == kernel.Masked {
 									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u8_plain != u8.Type {
@@ -9568,7 +9927,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u8_plain == kernel.Masked {
 									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u8_plain != u8.Type {
@@ -9589,7 +9949,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u8_plain == kernel.Masked {
 									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u8_plain != u8.Type {
@@ -9610,7 +9971,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u8_plain == kernel.Masked {
 									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u8_plain != u8.Type {
@@ -9631,7 +9993,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u8_plain == kernel.Masked {
 									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u8_plain != u8.Type {
@@ -9652,7 +10015,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u8_plain == kernel.Masked {
 									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u8_plain != u8.Type {
@@ -9673,7 +10037,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u8_plain == kernel.Masked {
 									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u8_plain != u8.Type {
@@ -9691,7 +10056,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_u8_plain {
+				count = f64.Add(count, c)
+				if precise_u8_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -9701,7 +10067,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := u8.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_u8_plain == kernel.Masked {
 						present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_u8_plain != u8.Type {
@@ -9721,7 +10088,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u8.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_u8_plain == kernel.Masked {
 							present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_u8_plain != u8.Type {
@@ -9752,7 +10120,8 @@ func along_u8_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting)
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_u8_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_u8_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -9778,7 +10147,8 @@ func whole_u8_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u8.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_u8_plain == kernel.Masked {
 							present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_u8_plain != u8.Type {
@@ -9797,7 +10167,8 @@ func whole_u8_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := u8.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_u8_plain == kernel.Masked {
 								present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_u8_plain != u8.Type {
@@ -9827,7 +10198,8 @@ func whole_u8_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (s
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u8.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u8_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u8_plain == kernel.Masked {
 									present = f64.Greater(u8.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u8_plain != u8.Type {
@@ -9925,7 +10297,8 @@ func finish_i16_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_i16_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -9968,7 +10341,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i16_plain == kernel.Masked {
 									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i16_plain != i16.Type {
@@ -9988,7 +10362,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := i16.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_i16_plain == kernel.Masked {
 											present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_i16_plain != i16.Type {
@@ -10031,7 +10406,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i16_plain == kernel.Masked {
 										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i16_plain != i16.Type {
@@ -10052,7 +10428,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i16_plain == kernel.Masked {
 										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i16_plain != i16.Type {
@@ -10073,7 +10450,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i16_plain == kernel.Masked {
 										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i16_plain != i16.Type {
@@ -10094,7 +10472,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i16_plain == kernel.Masked {
 										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i16_plain != i16.Type {
@@ -10115,7 +10494,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i16_plain == kernel.Masked {
 										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i16_plain != i16.Type {
@@ -10136,7 +10516,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i16_plain == kernel.Masked {
 										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i16_plain != i16.Type {
@@ -10157,7 +10538,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i16_plain == kernel.Masked {
 										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i16_plain != i16.Type {
@@ -10178,7 +10560,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i16_plain == kernel.Masked {
 										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i16_plain != i16.Type {
@@ -10202,7 +10585,8 @@ func across_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i16_plain == kernel.Masked {
 										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i16_plain != i16.Type {
@@ -10268,7 +10652,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					for column := 0; gaps_i16_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i16.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_i16_plain == kernel.Masked {
 								present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_i16_plain != i16.Type {
@@ -10284,7 +10669,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i16.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_i16_plain == kernel.Masked {
 							present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_i16_plain != i16.Type {
@@ -10302,7 +10688,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i16_plain == kernel.Masked {
 										present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i16_plain != i16.Type {
@@ -10320,7 +10707,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_i16_plain, 1)*step_i16_plain, min(vectors, block_i16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_i16_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_i16_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_i16_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -10347,7 +10735,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i16_plain == kernel.Masked {
 									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i16_plain != i16.Type {
@@ -10368,7 +10757,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i16_plain == kernel.Masked {
 									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i16_plain != i16.Type {
@@ -10389,7 +10779,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i16_plain == kernel.Masked {
 									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i16_plain != i16.Type {
@@ -10410,7 +10801,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i16_plain == kernel.Masked {
 									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i16_plain != i16.Type {
@@ -10431,7 +10823,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i16_plain == kernel.Masked {
 									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i16_plain != i16.Type {
@@ -10452,7 +10845,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i16_plain == kernel.Masked {
 									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i16_plain != i16.Type {
@@ -10473,7 +10867,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i16_plain == kernel.Masked {
 									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i16_plain != i16.Type {
@@ -10494,7 +10889,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i16_plain == kernel.Masked {
 									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i16_plain != i16.Type {
@@ -10512,7 +10908,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_i16_plain {
+				count = f64.Add(count, c)
+				if precise_i16_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -10522,7 +10919,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := i16.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_i16_plain == kernel.Masked {
 						present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_i16_plain != i16.Type {
@@ -10542,7 +10940,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i16.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_i16_plain == kernel.Masked {
 							present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_i16_plain != i16.Type {
@@ -10573,7 +10972,8 @@ func along_i16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_i16_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_i16_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -10599,7 +10999,8 @@ func whole_i16_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i16.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_i16_plain == kernel.Masked {
 							present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_i16_plain != i16.Type {
@@ -10618,7 +11019,8 @@ func whole_i16_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i16.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_i16_plain == kernel.Masked {
 								present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_i16_plain != i16.Type {
@@ -10648,7 +11050,8 @@ func whole_i16_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i16_plain == kernel.Masked {
 									present = f64.Greater(i16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i16_plain != i16.Type {
@@ -10746,7 +11149,8 @@ func finish_u16_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_u16_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -10789,7 +11193,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u16_plain == kernel.Masked {
 									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u16_plain != u16.Type {
@@ -10809,7 +11214,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := u16.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_u16_plain == kernel.Masked {
 											present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_u16_plain != u16.Type {
@@ -10852,7 +11258,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u16_plain == kernel.Masked {
 										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u16_plain != u16.Type {
@@ -10873,7 +11280,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u16_plain == kernel.Masked {
 										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u16_plain != u16.Type {
@@ -10894,7 +11302,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u16_plain == kernel.Masked {
 										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u16_plain != u16.Type {
@@ -10915,7 +11324,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u16_plain == kernel.Masked {
 										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u16_plain != u16.Type {
@@ -10936,7 +11346,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u16_plain == kernel.Masked {
 										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u16_plain != u16.Type {
@@ -10957,7 +11368,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u16_plain == kernel.Masked {
 										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u16_plain != u16.Type {
@@ -10978,7 +11390,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u16_plain == kernel.Masked {
 										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u16_plain != u16.Type {
@@ -10999,7 +11412,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u16_plain == kernel.Masked {
 										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u16_plain != u16.Type {
@@ -11023,7 +11437,8 @@ func across_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u16_plain == kernel.Masked {
 										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u16_plain != u16.Type {
@@ -11089,7 +11504,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					for column := 0; gaps_u16_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := u16.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_u16_plain == kernel.Masked {
 								present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_u16_plain != u16.Type {
@@ -11105,7 +11521,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u16.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_u16_plain == kernel.Masked {
 							present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_u16_plain != u16.Type {
@@ -11123,7 +11540,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := u16.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_u16_plain == kernel.Masked {
 										present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_u16_plain != u16.Type {
@@ -11141,7 +11559,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_u16_plain, 1)*step_u16_plain, min(vectors, block_u16_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_u16_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_u16_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_u16_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -11168,7 +11587,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u16_plain == kernel.Masked {
 									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u16_plain != u16.Type {
@@ -11189,7 +11609,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u16_plain == kernel.Masked {
 									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u16_plain != u16.Type {
@@ -11210,7 +11631,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u16_plain == kernel.Masked {
 									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u16_plain != u16.Type {
@@ -11231,7 +11653,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u16_plain == kernel.Masked {
 									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u16_plain != u16.Type {
@@ -11252,7 +11675,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u16_plain == kernel.Masked {
 									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u16_plain != u16.Type {
@@ -11273,7 +11697,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u16_plain == kernel.Masked {
 									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u16_plain != u16.Type {
@@ -11294,7 +11719,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u16_plain == kernel.Masked {
 									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u16_plain != u16.Type {
@@ -11315,7 +11741,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u16_plain == kernel.Masked {
 									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u16_plain != u16.Type {
@@ -11333,7 +11760,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_u16_plain {
+				count = f64.Add(count, c)
+				if precise_u16_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -11343,7 +11771,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := u16.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_u16_plain == kernel.Masked {
 						present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_u16_plain != u16.Type {
@@ -11363,7 +11792,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u16.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_u16_plain == kernel.Masked {
 							present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_u16_plain != u16.Type {
@@ -11394,7 +11824,8 @@ func along_u16_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_u16_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_u16_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -11420,7 +11851,8 @@ func whole_u16_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := u16.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_u16_plain == kernel.Masked {
 							present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_u16_plain != u16.Type {
@@ -11439,7 +11871,8 @@ func whole_u16_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := u16.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_u16_plain == kernel.Masked {
 								present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_u16_plain != u16.Type {
@@ -11469,7 +11902,8 @@ func whole_u16_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := u16.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_u16_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_u16_plain == kernel.Masked {
 									present = f64.Greater(u16.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_u16_plain != u16.Type {
@@ -11567,7 +12001,8 @@ func finish_i32_plain(s *kernel.Spreads, n int, how *kernel.Variance) {
 		}(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise_i32_plain {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}
@@ -11610,7 +12045,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 						for k := range rows {
 							x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i32_plain == kernel.Masked {
 									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i32_plain != i32.Type {
@@ -11630,7 +12066,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 								sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 									d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 										x := i32.LoadReal(p)
-										if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+										present = f64.Equal(x, x)
+										if gaps_i32_plain == kernel.Masked {
 											present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 										}
 										if element_i32_plain != i32.Type {
@@ -11673,7 +12110,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i32_plain == kernel.Masked {
 										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i32_plain != i32.Type {
@@ -11694,7 +12132,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i32_plain == kernel.Masked {
 										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i32_plain != i32.Type {
@@ -11715,7 +12154,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i32_plain == kernel.Masked {
 										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i32_plain != i32.Type {
@@ -11736,7 +12176,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i32_plain == kernel.Masked {
 										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i32_plain != i32.Type {
@@ -11757,7 +12198,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i32_plain == kernel.Masked {
 										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i32_plain != i32.Type {
@@ -11778,7 +12220,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i32_plain == kernel.Masked {
 										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i32_plain != i32.Type {
@@ -11799,7 +12242,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i32_plain == kernel.Masked {
 										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i32_plain != i32.Type {
@@ -11820,7 +12264,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i32_plain == kernel.Masked {
 										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i32_plain != i32.Type {
@@ -11844,7 +12289,8 @@ func across_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivotin
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i32_plain == kernel.Masked {
 										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i32_plain != i32.Type {
@@ -11910,7 +12356,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					for column := 0; gaps_i32_plain != kernel.NoGaps && column < width; column += f64.Lanes {
 						if _, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i32.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_i32_plain == kernel.Masked {
 								present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_i32_plain != i32.Type {
@@ -11926,7 +12373,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					}
 					x, _ := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_i32_plain == kernel.Masked {
 							present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_i32_plain != i32.Type {
@@ -11944,7 +12392,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 							sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 								d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 									x := i32.LoadReal(p)
-									if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+									present = f64.Equal(x, x)
+									if gaps_i32_plain == kernel.Masked {
 										present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 									}
 									if element_i32_plain != i32.Type {
@@ -11962,7 +12411,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						}
 						return sum, squares, count
 					}(start, max(vectors/block_i32_plain, 1)*step_i32_plain, min(vectors, block_i32_plain), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps_i32_plain == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps_i32_plain == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block_i32_plain) * f64.Lanes)
 					}
 					pivot = func(pivot, sum, count f64.Vec) f64.Vec {
@@ -11989,7 +12439,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i32_plain == kernel.Masked {
 									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i32_plain != i32.Type {
@@ -12010,7 +12461,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i32_plain == kernel.Masked {
 									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i32_plain != i32.Type {
@@ -12031,7 +12483,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i32_plain == kernel.Masked {
 									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i32_plain != i32.Type {
@@ -12052,7 +12505,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i32_plain == kernel.Masked {
 									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i32_plain != i32.Type {
@@ -12073,7 +12527,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i32_plain == kernel.Masked {
 									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i32_plain != i32.Type {
@@ -12094,7 +12549,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i32_plain == kernel.Masked {
 									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i32_plain != i32.Type {
@@ -12115,7 +12571,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i32_plain == kernel.Masked {
 									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i32_plain != i32.Type {
@@ -12136,7 +12593,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i32_plain == kernel.Masked {
 									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i32_plain != i32.Type {
@@ -12154,7 +12612,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 						q = unsafe.Add(q, apart)
 					}
 				}
-				if count = f64.Add(count, c); precise_i32_plain {
+				count = f64.Add(count, c)
+				if precise_i32_plain {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -12164,7 +12623,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 			a, b, c := func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 				d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 					x := i32.LoadReal(p)
-					if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+					present = f64.Equal(x, x)
+					if gaps_i32_plain == kernel.Masked {
 						present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 					}
 					if element_i32_plain != i32.Type {
@@ -12184,7 +12644,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 				a, b, c = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 					d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_i32_plain == kernel.Masked {
 							present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_i32_plain != i32.Type {
@@ -12215,7 +12676,8 @@ func along_i32_plain(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting
 					f64.StoreFirst(lost.At(slot), f64.Add(f64.LoadSplat(lost.At(slot)), f64.Add(spill, f64.AddLanes(xLost))))
 				}
 			}(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps_i32_plain == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps_i32_plain == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
@@ -12241,7 +12703,8 @@ func whole_i32_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 				for k := range rows {
 					x, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 						x := i32.LoadReal(p)
-						if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+						present = f64.Equal(x, x)
+						if gaps_i32_plain == kernel.Masked {
 							present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 						}
 						if element_i32_plain != i32.Type {
@@ -12260,7 +12723,8 @@ func whole_i32_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 					sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 						d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 							x := i32.LoadReal(p)
-							if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+							present = f64.Equal(x, x)
+							if gaps_i32_plain == kernel.Masked {
 								present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 							}
 							if element_i32_plain != i32.Type {
@@ -12290,7 +12754,8 @@ func whole_i32_plain(t *kernel.Tile, out kernel.Results, how *kernel.Variance) (
 						sum, squares, count = func(p unsafe.Pointer, keep int, scale, offset, one, sum, squares, count f64.Vec) (_, _, _ f64.Vec) {
 							d, present := func(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 								x := i32.LoadReal(p)
-								if present = f64.Equal(x, x); gaps_i32_plain == kernel.Masked {
+								present = f64.Equal(x, x)
+								if gaps_i32_plain == kernel.Masked {
 									present = f64.Greater(i32.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 								}
 								if element_i32_plain != i32.Type {

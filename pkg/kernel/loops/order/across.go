@@ -60,7 +60,8 @@ func across(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool
 					own := lane.Prefix(left)
 					found, best, blockSum = lane.Select(own, found, old), score.Keep(own, best), score.Keep(own, blockSum)
 				}
-				if sum = score.Add(sum, blockSum); skips && score.Any(score.Equal(best, floor)) {
+				sum = score.Add(sum, blockSum)
+				if skips && score.Any(score.Equal(best, floor)) {
 					lane.Leave()
 					return false
 				}

@@ -87,7 +87,8 @@ func along(t *kernel.Tile, s *kernel.Extremes, rule *kernel.KeyRule) (sure bool)
 					break
 				}
 			}
-			if index += int64(column * t.ColumnIndex); top > *best || index < *bestIndex {
+			index += int64(column * t.ColumnIndex)
+			if top > *best || index < *bestIndex {
 				*best, *bestIndex = top, index
 			}
 		}

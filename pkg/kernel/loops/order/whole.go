@@ -35,7 +35,8 @@ func whole(t *kernel.Tile, out kernel.Results, rule *kernel.KeyRule) (sure bool)
 				best, winner = challenge(best, x, winner, row)
 				columnSum = score.Add(columnSum, x)
 			}
-			if sum = score.Add(sum, columnSum); skips || indexed && class == kernel.Float {
+			sum = score.Add(sum, columnSum)
+			if skips || indexed && class == kernel.Float {
 				empty = score.Either(empty, score.Equal(best, floor))
 			}
 			if !indexed {

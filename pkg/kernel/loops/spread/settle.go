@@ -57,7 +57,8 @@ func finish(s *kernel.Spreads, n int, how *kernel.Variance) {
 		result := variance(squares, f64.Sub(f64.Load(s.Count.At(i)), taken), root, needsFreedom)
 		if precise {
 			grow := f64.Select(f64.Equal(f64.Load(s.Shrunk.At(i)), one), f64.Splat(1/kernel.Shrink), one)
-			if result = f64.Mul(result, grow); !root {
+			result = f64.Mul(result, grow)
+			if !root {
 				result = f64.Mul(result, grow)
 			}
 		}

@@ -41,7 +41,8 @@ func init() {
 //lane:inline
 func deviation(p unsafe.Pointer, keep int, scale, offset f64.Vec) (d f64.Vec, present f64.Mask) {
 	x := lane.LoadReal(p)
-	if present = f64.Equal(x, x); gaps == kernel.Masked {
+	present = f64.Equal(x, x)
+	if gaps == kernel.Masked {
 		present = f64.Greater(lane.LoadReal(unsafe.Add(p, keep)), f64.Zero())
 	}
 	if element != lane.Type {
@@ -175,7 +176,8 @@ func along(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 				pivot := elementAlong(start, t.Width, keep, one)
 				if precise && vectors > 0 {
 					sum, _, count := addRun(start, max(vectors/block, 1)*step, min(vectors, block), keep, one, f64.Sub(f64.Zero(), pivot), one)
-					if count = f64.AddLanes(count); gaps == kernel.NoGaps {
+					count = f64.AddLanes(count)
+					if gaps == kernel.NoGaps {
 						count = f64.FromCount(min(vectors, block) * f64.Lanes)
 					}
 					pivot = refine(pivot, f64.AddLanes(sum), count)
@@ -192,7 +194,8 @@ func along(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 					a, b, c = add(q, keep, scale, offset, one, a, b, c)
 					q = unsafe.Add(q, apart)
 				}
-				if count = f64.Add(count, c); precise {
+				count = f64.Add(count, c)
+				if precise {
 					sum, sumLost = f64.Accumulate(sum, sumLost, a)
 					squares, squaresLost = f64.Accumulate(squares, squaresLost, b)
 				} else {
@@ -207,7 +210,8 @@ func along(t *kernel.Tile, s *kernel.Spreads, pivoting kernel.Pivoting) {
 			sum, squares, count = f64.Add(sum, a), f64.Add(squares, b), f64.Add(count, c)
 			accumulateLanes(&s.Sum, &s.SumLost, group, sum, sumLost)
 			accumulateLanes(&s.Squares, &s.SquaresLost, group, squares, squaresLost)
-			if count = f64.AddLanes(count); gaps == kernel.NoGaps {
+			count = f64.AddLanes(count)
+			if gaps == kernel.NoGaps {
 				count = f64.FromCount(t.Width)
 			}
 			f64.StoreFirst(s.Count.At(group), f64.Add(f64.LoadSplat(s.Count.At(group)), count))
