@@ -92,10 +92,12 @@ def small_cases(rng: Random) -> list[Case]:
 
 
 def _check(case: Case, array: Array) -> Check:
-    """Compares with NumPy's answer. That of a reduction is found in float64."""
+    """Compares with NumPy's answer. That of a reduction is found in extended precision."""
     arrays = operands(case, array)
     reduces = case.function in FUSED and case.function not in (*_MAPS, "count_between")
-    expected = np.asarray(numpy_answer(case, [x.astype(float) for x in arrays] if reduces else arrays))
+    expected = np.asarray(
+        numpy_answer(case, [x.astype(np.longdouble) for x in arrays] if reduces else arrays)
+    )
     if case.function == "astype" and expected.dtype.kind in "iu" and case.dtype.kind not in "iu":
         expected = np.clip(array.astype(float), np.iinfo(expected.dtype).min, None).astype(expected.dtype)
     if expected.dtype.kind not in "fc" or case.function == "astype":

@@ -113,7 +113,7 @@ def _values(case: Case) -> Values:
     if name == "any":
         return rare
     if case.dtype_name == "bool":
-        return digits if name == "all" else two_valued
+        return digits if name in ("all", "reciprocal") else two_valued  # NumPy's integer 1 / 0 is undefined
     if name.endswith("prod"):
         return signs
     if (
