@@ -13,7 +13,7 @@ shift
 cd "$work"
 
 cp /bin/busybox root/
-{ echo /lib64/ld-linux-x86-64.so.2 && (ldd root/program || true) | awk '$2 == "=>" { print $3 }'; } | cpio --quiet -pdL root
+{ echo /lib64/ld-linux-x86-64.so.2 && (ldd root/program 2>/dev/null || true) | awk '$2 == "=>" { print $3 }'; } | cpio --quiet -pdL root
 printf '%s\0' "$@" >root/arguments
 cat >root/init <<'INIT'
 #!/busybox sh
