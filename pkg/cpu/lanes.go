@@ -26,8 +26,10 @@ const (
 var (
 	shortestAlong        = [17]int{1: 48, 2: 32, 4: 20, 8: 12, 16: 4}
 	shortestIndexedAlong = [17]int{1: 128, 2: 80, 4: 48, 8: 32, 16: 4}
-	shortestSpreadAlong  = [2]int{34, 80} // the second for precise loops, at any size
 )
+
+// The same for variances, at any size.
+const shortestSpreadAlong, shortestPreciseAlong = 34, 80
 
 // chooseLanes returns the innermost loop that is long enough for vectors, or else the longest.
 // The loops inside it are left for the tile buffer to transpose.

@@ -157,11 +157,11 @@ func (j *job) split() {
 	if t.tiles.size <= 1 || j.readsStates() {
 		return
 	}
-	worthMerging, chunks := j.loop.Length/(t.copies*t.perState), j.chunks()
+	chunks := j.chunks()
 	wanted := ceilDiv(max(chunks/chunksPerPart, leastChunks), t.blocks.size)
 	// Beyond a few for each of many threads, more parts are worth only merges that cost next to nothing.
-	wanted = min(wanted, max(worthMerging/cheapMerge, ceilDiv(ampleChunks, t.blocks.size)))
-	j.parts = max(1, min(min(chunks, mostChunks)/t.blocks.size, t.tiles.size, worthMerging, wanted, savedBytes/(t.blocks.size*j.savedPitch)))
+	wanted = min(wanted, max(t.worthMerging/cheapMerge, ceilDiv(ampleChunks, t.blocks.size)))
+	j.parts = max(1, min(min(chunks, mostChunks)/t.blocks.size, t.tiles.size, t.worthMerging, wanted, savedBytes/(t.blocks.size*j.savedPitch)))
 	if bytes := j.parts * t.blocks.size * j.savedPitch; j.parts > 1 && len(j.saved) < bytes {
 		j.saved = make([]byte, bytes)
 	}

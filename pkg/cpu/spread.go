@@ -39,9 +39,9 @@ func (r *spreader) prepare(job *backend.Reduction, loops *kernel.Tables, _ int, 
 	}
 	*r = spreader{job: job, loops: &loops.Spread[work.Part()][gaps], planes: 4, parts: work.Parts(), precise: work.Part() != dtype.Float32}
 	r.how = kernel.Variance{Ddof: job.Ddof, Root: job.Kind == backend.Std, NeedsFreedom: job.SkipNaN}
-	needs.wholeType, needs.shortestAlong = dtype.Float32, shortestSpreadAlong[0]
+	needs.wholeType, needs.shortestAlong = dtype.Float32, shortestSpreadAlong
 	if r.precise {
-		r.planes, needs.wholeType, needs.shortestAlong = 7, dtype.Float64, shortestSpreadAlong[1]
+		r.planes, needs.wholeType, needs.shortestAlong = 7, dtype.Float64, shortestPreciseAlong
 	}
 	needs.planes = planeSizes(r.planes, r.parts)
 	if r.parts == 2 {

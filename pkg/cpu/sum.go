@@ -167,7 +167,8 @@ func (r *summer) totalsToFloats(s *kernel.States, n int) {
 
 func (r *summer) merge(dst, src *kernel.States, pairs pairing) {
 	a, b := kernel.View[kernel.Sums](dst, 0), kernel.View[kernel.Sums](src, 0)
-	switch pairs = pairs.byParts(r.parts); {
+	pairs = pairs.byParts(r.parts)
+	switch {
 	case r.compensated:
 		for i, j := range pairs.all() {
 			total, lost := addLosslessly(a.Total[i], b.Total[j])

@@ -43,24 +43,24 @@ type demands struct {
 
 // tiling cuts a plan into blocks of outputs, and the elements behind each block into tiles.
 type tiling struct {
-	along    bool // lanes run along a reduced loop; otherwise each lane is an output
-	whole    bool // each block is one tile, for a loop that takes whole slices
-	seamless bool // the spanned rows of neighbouring groups lie end to end, and are read as one
-	joined   int  // this many rows count as one wide row; 1 for none
-	copies   int  // the states behind each output: one for each joined row, or each spanned column
-	perState int  // as demanded
-	first    place
-	blocks   grid
-	tiles    grid
-	sides    [noSide]level
-	outer    [array.MaxDims]level
+	along        bool // lanes run along a reduced loop; otherwise each lane is an output
+	whole        bool // each block is one tile, for a loop that takes whole slices
+	seamless     bool // the spanned rows of neighbouring groups lie end to end, and are read as one
+	joined       int  // this many rows count as one wide row; 1 for none
+	copies       int  // the states behind each output: one for each joined row, or each spanned column
+	worthMerging int  // the most parts whose states see enough elements to repay their merge
+	first        place
+	blocks       grid
+	tiles        grid
+	sides        [noSide]level
+	outer        [array.MaxDims]level
 }
 
 // build chooses the loop that gets the lanes, and then the sizes of the tiles.
 func (t *tiling) build(loop *plan.Loop, views *operands, need *demands) {
 	kept, reduced := loop.Kept, loop.Reduced
 	lane := &plan.Unit
-	t.along, t.joined, t.perState = false, 1, need.perState
+	t.along, t.joined = false, 1
 	switch at, isReduced := chooseLanes(loop, need); {
 	case !isReduced && at < len(kept):
 		toFront(kept, at)
@@ -86,6 +86,7 @@ func (t *tiling) build(loop *plan.Loop, views *operands, need *demands) {
 	if t.along && spannable(lane, reduced, need) {
 		t.copies = lane.N
 	}
+	t.worthMerging = max(loop.Length/(t.copies*need.perState), 1)
 	group, columns := &t.sides[groupSide], &t.sides[laneSide]
 	t.seamless = t.along && t.copies > 1
 	for _, operand := range [...]int{inputOperand, whereOperand} {
@@ -199,11 +200,10 @@ func (t *tiling) mostSlots(loop *plan.Loop, need *demands) int {
 	if loop.Length <= shortSlice && !t.whole {
 		slots = min(slots, max(shortSliceStateBytes/need.stateBytes, 4*laneGranule))
 	}
-	parts := max(loop.Length/(need.perState*t.copies), 1)
-	if parts < leastChunks && loop.Outputs*loop.Length > chunkElements(need.size) {
+	if t.worthMerging < leastChunks && loop.Outputs*loop.Length > chunkElements(need.size) {
 		// Slices this short are hardly split, so the threads must find their chunks among the outputs.
 		shortest := shortestRunBytes / min(need.weight, 2) / need.size / max(t.slotsPerRun(loop), 1)
-		slots = min(slots, max(ceilDiv(loop.Outputs, leastChunks/parts), shortest, 1))
+		slots = min(slots, max(ceilDiv(loop.Outputs, leastChunks/t.worthMerging), shortest, 1))
 	}
 	return slots
 }

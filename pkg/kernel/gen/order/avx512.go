@@ -726,7 +726,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i8_i8_Integer_false_avx512, Across: across_i8_i8_Integer_false_avx512, Whole: whole_i8_i8_Integer_false_avx512}
 	if indexed_i8_i8_Integer_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i8_i8_Integer_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i8_i8_Integer_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Integer_false_avx512, ties_i8_i8_Integer_false_avx512
 	}
 }
@@ -1644,7 +1647,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i8_i8_Integer_true_avx512, Across: across_i8_i8_Integer_true_avx512, Whole: whole_i8_i8_Integer_true_avx512}
 	if indexed_i8_i8_Integer_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i8_i8_Integer_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i8_i8_Integer_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Integer_true_avx512, ties_i8_i8_Integer_true_avx512
 	}
 }
@@ -2562,7 +2568,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i8_i8_Truth_false_avx512, Across: across_i8_i8_Truth_false_avx512, Whole: whole_i8_i8_Truth_false_avx512}
 	if indexed_i8_i8_Truth_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i8_i8_Truth_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i8_i8_Truth_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Truth_false_avx512, ties_i8_i8_Truth_false_avx512
 	}
 }
@@ -3480,7 +3489,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i8_i8_Truth_true_avx512, Across: across_i8_i8_Truth_true_avx512, Whole: whole_i8_i8_Truth_true_avx512}
 	if indexed_i8_i8_Truth_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i8_i8_Truth_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i8_i8_Truth_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Truth_true_avx512, ties_i8_i8_Truth_true_avx512
 	}
 }
@@ -4382,7 +4394,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i16_i16_Integer_false_avx512, Across: across_i16_i16_Integer_false_avx512, Whole: whole_i16_i16_Integer_false_avx512}
 	if indexed_i16_i16_Integer_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i16_i16_Integer_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i16_i16_Integer_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Integer_false_avx512, ties_i16_i16_Integer_false_avx512
 	}
 }
@@ -5272,7 +5287,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i16_i16_Integer_true_avx512, Across: across_i16_i16_Integer_true_avx512, Whole: whole_i16_i16_Integer_true_avx512}
 	if indexed_i16_i16_Integer_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i16_i16_Integer_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i16_i16_Integer_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Integer_true_avx512, ties_i16_i16_Integer_true_avx512
 	}
 }
@@ -6162,7 +6180,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i16_i16_Float_false_avx512, Across: across_i16_i16_Float_false_avx512, Whole: whole_i16_i16_Float_false_avx512}
 	if indexed_i16_i16_Float_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i16_i16_Float_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i16_i16_Float_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Float_false_avx512, ties_i16_i16_Float_false_avx512
 	}
 }
@@ -7052,7 +7073,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i16_i16_Float_true_avx512, Across: across_i16_i16_Float_true_avx512, Whole: whole_i16_i16_Float_true_avx512}
 	if indexed_i16_i16_Float_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i16_i16_Float_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i16_i16_Float_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Float_true_avx512, ties_i16_i16_Float_true_avx512
 	}
 }
@@ -7934,7 +7958,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_i32_Integer_false_avx512, Across: across_i32_i32_Integer_false_avx512, Whole: whole_i32_i32_Integer_false_avx512}
 	if indexed_i32_i32_Integer_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_i32_Integer_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_i32_Integer_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Integer_false_avx512, ties_i32_i32_Integer_false_avx512
 	}
 }
@@ -8810,7 +8837,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_i32_Integer_true_avx512, Across: across_i32_i32_Integer_true_avx512, Whole: whole_i32_i32_Integer_true_avx512}
 	if indexed_i32_i32_Integer_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_i32_Integer_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_i32_Integer_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Integer_true_avx512, ties_i32_i32_Integer_true_avx512
 	}
 }
@@ -9686,7 +9716,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_i32_Float_false_avx512, Across: across_i32_i32_Float_false_avx512, Whole: whole_i32_i32_Float_false_avx512}
 	if indexed_i32_i32_Float_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_i32_Float_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_i32_Float_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Float_false_avx512, ties_i32_i32_Float_false_avx512
 	}
 }
@@ -10562,7 +10595,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_i32_Float_true_avx512, Across: across_i32_i32_Float_true_avx512, Whole: whole_i32_i32_Float_true_avx512}
 	if indexed_i32_i32_Float_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_i32_Float_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_i32_Float_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Float_true_avx512, ties_i32_i32_Float_true_avx512
 	}
 }
@@ -11434,7 +11470,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_i64_Integer_false_avx512, Across: across_i64_i64_Integer_false_avx512, Whole: whole_i64_i64_Integer_false_avx512}
 	if indexed_i64_i64_Integer_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_i64_Integer_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_i64_Integer_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Integer_false_avx512, ties_i64_i64_Integer_false_avx512
 	}
 }
@@ -12303,7 +12342,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_i64_Integer_true_avx512, Across: across_i64_i64_Integer_true_avx512, Whole: whole_i64_i64_Integer_true_avx512}
 	if indexed_i64_i64_Integer_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_i64_Integer_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_i64_Integer_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Integer_true_avx512, ties_i64_i64_Integer_true_avx512
 	}
 }
@@ -13172,7 +13214,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_i64_Float_false_avx512, Across: across_i64_i64_Float_false_avx512, Whole: whole_i64_i64_Float_false_avx512}
 	if indexed_i64_i64_Float_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_i64_Float_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_i64_Float_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Float_false_avx512, ties_i64_i64_Float_false_avx512
 	}
 }
@@ -14041,7 +14086,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_i64_Float_true_avx512, Across: across_i64_i64_Float_true_avx512, Whole: whole_i64_i64_Float_true_avx512}
 	if indexed_i64_i64_Float_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_i64_Float_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_i64_Float_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Float_true_avx512, ties_i64_i64_Float_true_avx512
 	}
 }
@@ -14922,7 +14970,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i16_i16_Truth_false_avx512, Across: across_i16_i16_Truth_false_avx512, Whole: whole_i16_i16_Truth_false_avx512}
 	if indexed_i16_i16_Truth_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i16_i16_Truth_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i16_i16_Truth_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Truth_false_avx512, ties_i16_i16_Truth_false_avx512
 	}
 }
@@ -15804,7 +15855,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_i32_Truth_false_avx512, Across: across_i32_i32_Truth_false_avx512, Whole: whole_i32_i32_Truth_false_avx512}
 	if indexed_i32_i32_Truth_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_i32_Truth_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_i32_Truth_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Truth_false_avx512, ties_i32_i32_Truth_false_avx512
 	}
 }
@@ -16676,7 +16730,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_i64_Truth_false_avx512, Across: across_i64_i64_Truth_false_avx512, Whole: whole_i64_i64_Truth_false_avx512}
 	if indexed_i64_i64_Truth_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_i64_Truth_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_i64_Truth_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Truth_false_avx512, ties_i64_i64_Truth_false_avx512
 	}
 }
@@ -17549,7 +17606,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_f32_Native_false_avx512, Across: across_i32_f32_Native_false_avx512, Whole: whole_i32_f32_Native_false_avx512}
 	if indexed_i32_f32_Native_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_f32_Native_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_f32_Native_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_Native_false_avx512, ties_i32_f32_Native_false_avx512
 	}
 }
@@ -18425,7 +18485,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_f32_Native_true_avx512, Across: across_i32_f32_Native_true_avx512, Whole: whole_i32_f32_Native_true_avx512}
 	if indexed_i32_f32_Native_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_f32_Native_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_f32_Native_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_Native_true_avx512, ties_i32_f32_Native_true_avx512
 	}
 }
@@ -19301,7 +19364,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_f32_NativeSkipping_false_avx512, Across: across_i32_f32_NativeSkipping_false_avx512, Whole: whole_i32_f32_NativeSkipping_false_avx512}
 	if indexed_i32_f32_NativeSkipping_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_f32_NativeSkipping_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_f32_NativeSkipping_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_NativeSkipping_false_avx512, ties_i32_f32_NativeSkipping_false_avx512
 	}
 }
@@ -20177,7 +20243,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_f32_NativeSkipping_true_avx512, Across: across_i32_f32_NativeSkipping_true_avx512, Whole: whole_i32_f32_NativeSkipping_true_avx512}
 	if indexed_i32_f32_NativeSkipping_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_f32_NativeSkipping_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_f32_NativeSkipping_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_NativeSkipping_true_avx512, ties_i32_f32_NativeSkipping_true_avx512
 	}
 }
@@ -21049,7 +21118,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_f64_Native_false_avx512, Across: across_i64_f64_Native_false_avx512, Whole: whole_i64_f64_Native_false_avx512}
 	if indexed_i64_f64_Native_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_f64_Native_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_f64_Native_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_Native_false_avx512, ties_i64_f64_Native_false_avx512
 	}
 }
@@ -21918,7 +21990,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_f64_Native_true_avx512, Across: across_i64_f64_Native_true_avx512, Whole: whole_i64_f64_Native_true_avx512}
 	if indexed_i64_f64_Native_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_f64_Native_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_f64_Native_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_Native_true_avx512, ties_i64_f64_Native_true_avx512
 	}
 }
@@ -22787,7 +22862,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_f64_NativeSkipping_false_avx512, Across: across_i64_f64_NativeSkipping_false_avx512, Whole: whole_i64_f64_NativeSkipping_false_avx512}
 	if indexed_i64_f64_NativeSkipping_false_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_f64_NativeSkipping_false_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_f64_NativeSkipping_false_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_NativeSkipping_false_avx512, ties_i64_f64_NativeSkipping_false_avx512
 	}
 }
@@ -23656,7 +23734,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_f64_NativeSkipping_true_avx512, Across: across_i64_f64_NativeSkipping_true_avx512, Whole: whole_i64_f64_NativeSkipping_true_avx512}
 	if indexed_i64_f64_NativeSkipping_true_avx512 {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_f64_NativeSkipping_true_avx512 {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_f64_NativeSkipping_true_avx512 {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_NativeSkipping_true_avx512, ties_i64_f64_NativeSkipping_true_avx512
 	}
 }

@@ -695,7 +695,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i8_i8_Integer_false_plain, Across: across_i8_i8_Integer_false_plain, Whole: whole_i8_i8_Integer_false_plain}
 	if indexed_i8_i8_Integer_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i8_i8_Integer_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i8_i8_Integer_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Integer_false_plain, ties_i8_i8_Integer_false_plain
 	}
 }
@@ -1564,7 +1567,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i8_i8_Integer_true_plain, Across: across_i8_i8_Integer_true_plain, Whole: whole_i8_i8_Integer_true_plain}
 	if indexed_i8_i8_Integer_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i8_i8_Integer_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i8_i8_Integer_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Integer_true_plain, ties_i8_i8_Integer_true_plain
 	}
 }
@@ -2433,7 +2439,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i8_i8_Truth_false_plain, Across: across_i8_i8_Truth_false_plain, Whole: whole_i8_i8_Truth_false_plain}
 	if indexed_i8_i8_Truth_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i8_i8_Truth_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i8_i8_Truth_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Truth_false_plain, ties_i8_i8_Truth_false_plain
 	}
 }
@@ -3302,7 +3311,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i8_i8_Truth_true_plain, Across: across_i8_i8_Truth_true_plain, Whole: whole_i8_i8_Truth_true_plain}
 	if indexed_i8_i8_Truth_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i8_i8_Truth_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i8_i8_Truth_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i8_i8_Truth_true_plain, ties_i8_i8_Truth_true_plain
 	}
 }
@@ -4171,7 +4183,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i16_i16_Integer_false_plain, Across: across_i16_i16_Integer_false_plain, Whole: whole_i16_i16_Integer_false_plain}
 	if indexed_i16_i16_Integer_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i16_i16_Integer_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i16_i16_Integer_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Integer_false_plain, ties_i16_i16_Integer_false_plain
 	}
 }
@@ -5040,7 +5055,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i16_i16_Integer_true_plain, Across: across_i16_i16_Integer_true_plain, Whole: whole_i16_i16_Integer_true_plain}
 	if indexed_i16_i16_Integer_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i16_i16_Integer_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i16_i16_Integer_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Integer_true_plain, ties_i16_i16_Integer_true_plain
 	}
 }
@@ -5909,7 +5927,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i16_i16_Float_false_plain, Across: across_i16_i16_Float_false_plain, Whole: whole_i16_i16_Float_false_plain}
 	if indexed_i16_i16_Float_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i16_i16_Float_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i16_i16_Float_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Float_false_plain, ties_i16_i16_Float_false_plain
 	}
 }
@@ -6778,7 +6799,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i16_i16_Float_true_plain, Across: across_i16_i16_Float_true_plain, Whole: whole_i16_i16_Float_true_plain}
 	if indexed_i16_i16_Float_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i16_i16_Float_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i16_i16_Float_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Float_true_plain, ties_i16_i16_Float_true_plain
 	}
 }
@@ -7647,7 +7671,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_i32_Integer_false_plain, Across: across_i32_i32_Integer_false_plain, Whole: whole_i32_i32_Integer_false_plain}
 	if indexed_i32_i32_Integer_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_i32_Integer_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_i32_Integer_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Integer_false_plain, ties_i32_i32_Integer_false_plain
 	}
 }
@@ -8516,7 +8543,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_i32_Integer_true_plain, Across: across_i32_i32_Integer_true_plain, Whole: whole_i32_i32_Integer_true_plain}
 	if indexed_i32_i32_Integer_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_i32_Integer_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_i32_Integer_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Integer_true_plain, ties_i32_i32_Integer_true_plain
 	}
 }
@@ -9385,7 +9415,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_i32_Float_false_plain, Across: across_i32_i32_Float_false_plain, Whole: whole_i32_i32_Float_false_plain}
 	if indexed_i32_i32_Float_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_i32_Float_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_i32_Float_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Float_false_plain, ties_i32_i32_Float_false_plain
 	}
 }
@@ -10254,7 +10287,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_i32_Float_true_plain, Across: across_i32_i32_Float_true_plain, Whole: whole_i32_i32_Float_true_plain}
 	if indexed_i32_i32_Float_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_i32_Float_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_i32_Float_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Float_true_plain, ties_i32_i32_Float_true_plain
 	}
 }
@@ -11123,7 +11159,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_i64_Integer_false_plain, Across: across_i64_i64_Integer_false_plain, Whole: whole_i64_i64_Integer_false_plain}
 	if indexed_i64_i64_Integer_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_i64_Integer_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_i64_Integer_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Integer_false_plain, ties_i64_i64_Integer_false_plain
 	}
 }
@@ -11992,7 +12031,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_i64_Integer_true_plain, Across: across_i64_i64_Integer_true_plain, Whole: whole_i64_i64_Integer_true_plain}
 	if indexed_i64_i64_Integer_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_i64_Integer_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_i64_Integer_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Integer_true_plain, ties_i64_i64_Integer_true_plain
 	}
 }
@@ -12861,7 +12903,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_i64_Float_false_plain, Across: across_i64_i64_Float_false_plain, Whole: whole_i64_i64_Float_false_plain}
 	if indexed_i64_i64_Float_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_i64_Float_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_i64_Float_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Float_false_plain, ties_i64_i64_Float_false_plain
 	}
 }
@@ -13730,7 +13775,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_i64_Float_true_plain, Across: across_i64_i64_Float_true_plain, Whole: whole_i64_i64_Float_true_plain}
 	if indexed_i64_i64_Float_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_i64_Float_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_i64_Float_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Float_true_plain, ties_i64_i64_Float_true_plain
 	}
 }
@@ -14599,7 +14647,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i16_i16_Truth_false_plain, Across: across_i16_i16_Truth_false_plain, Whole: whole_i16_i16_Truth_false_plain}
 	if indexed_i16_i16_Truth_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i16_i16_Truth_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i16_i16_Truth_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i16_i16_Truth_false_plain, ties_i16_i16_Truth_false_plain
 	}
 }
@@ -15468,7 +15519,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_i32_Truth_false_plain, Across: across_i32_i32_Truth_false_plain, Whole: whole_i32_i32_Truth_false_plain}
 	if indexed_i32_i32_Truth_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_i32_Truth_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_i32_Truth_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_i32_Truth_false_plain, ties_i32_i32_Truth_false_plain
 	}
 }
@@ -16337,7 +16391,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_i64_Truth_false_plain, Across: across_i64_i64_Truth_false_plain, Whole: whole_i64_i64_Truth_false_plain}
 	if indexed_i64_i64_Truth_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_i64_Truth_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_i64_Truth_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_i64_Truth_false_plain, ties_i64_i64_Truth_false_plain
 	}
 }
@@ -17206,7 +17263,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_f32_Native_false_plain, Across: across_i32_f32_Native_false_plain, Whole: whole_i32_f32_Native_false_plain}
 	if indexed_i32_f32_Native_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_f32_Native_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_f32_Native_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_Native_false_plain, ties_i32_f32_Native_false_plain
 	}
 }
@@ -18075,7 +18135,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_f32_Native_true_plain, Across: across_i32_f32_Native_true_plain, Whole: whole_i32_f32_Native_true_plain}
 	if indexed_i32_f32_Native_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_f32_Native_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_f32_Native_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_Native_true_plain, ties_i32_f32_Native_true_plain
 	}
 }
@@ -18944,7 +19007,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_f32_NativeSkipping_false_plain, Across: across_i32_f32_NativeSkipping_false_plain, Whole: whole_i32_f32_NativeSkipping_false_plain}
 	if indexed_i32_f32_NativeSkipping_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_f32_NativeSkipping_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_f32_NativeSkipping_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_NativeSkipping_false_plain, ties_i32_f32_NativeSkipping_false_plain
 	}
 }
@@ -19813,7 +19879,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i32_f32_NativeSkipping_true_plain, Across: across_i32_f32_NativeSkipping_true_plain, Whole: whole_i32_f32_NativeSkipping_true_plain}
 	if indexed_i32_f32_NativeSkipping_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i32_f32_NativeSkipping_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i32_f32_NativeSkipping_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i32_f32_NativeSkipping_true_plain, ties_i32_f32_NativeSkipping_true_plain
 	}
 }
@@ -20682,7 +20751,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_f64_Native_false_plain, Across: across_i64_f64_Native_false_plain, Whole: whole_i64_f64_Native_false_plain}
 	if indexed_i64_f64_Native_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_f64_Native_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_f64_Native_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_Native_false_plain, ties_i64_f64_Native_false_plain
 	}
 }
@@ -21551,7 +21623,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_f64_Native_true_plain, Across: across_i64_f64_Native_true_plain, Whole: whole_i64_f64_Native_true_plain}
 	if indexed_i64_f64_Native_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_f64_Native_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_f64_Native_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_Native_true_plain, ties_i64_f64_Native_true_plain
 	}
 }
@@ -22420,7 +22495,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_f64_NativeSkipping_false_plain, Across: across_i64_f64_NativeSkipping_false_plain, Whole: whole_i64_f64_NativeSkipping_false_plain}
 	if indexed_i64_f64_NativeSkipping_false_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_f64_NativeSkipping_false_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_f64_NativeSkipping_false_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_NativeSkipping_false_plain, ties_i64_f64_NativeSkipping_false_plain
 	}
 }
@@ -23289,7 +23367,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along_i64_f64_NativeSkipping_true_plain, Across: across_i64_f64_NativeSkipping_true_plain, Whole: whole_i64_f64_NativeSkipping_true_plain}
 	if indexed_i64_f64_NativeSkipping_true_plain {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native_i64_f64_NativeSkipping_true_plain {
+		return
+	}
+	entry.Plain = loops
+	if !native_i64_f64_NativeSkipping_true_plain {
 		entry.Plain.Values, entry.Plain.Ties = values_i64_f64_NativeSkipping_true_plain, ties_i64_f64_NativeSkipping_true_plain
 	}
 }

@@ -37,7 +37,10 @@ func init() {
 	loops := kernel.OrderLoops{Along: along, Across: across, Whole: whole}
 	if indexed {
 		entry.Indexed = loops
-	} else if entry.Plain = loops; !native {
+		return
+	}
+	entry.Plain = loops
+	if !native {
 		entry.Plain.Values, entry.Plain.Ties = values, ties
 	}
 }
